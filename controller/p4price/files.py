@@ -1,0 +1,188 @@
+"""The rule for all that we write: we replace only our own output, and it is the user's.
+
+A file appears whole or not at all. Under sudo, each file and folder goes to the user who typed it
+as soon as it is made, so that even a killed command leaves nothing that only root can remove.
+"""
+
+import errno
+import os
+import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from p4price.errors import InputError, P4PriceError
+
+Replaces = Callable[[Path], bool]  # whether the plain file that is there may be replaced
+
+_LONGEST_STEM = 50  # characters, so that a draft's name fits in 255 bytes
+_NO_FOLLOWING = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+
+
+def anything(_: Path) -> bool:
+    """For a name in a folder of ours, or after the user's --force."""
+    return True
+
+
+def nothing(_: Path) -> bool:
+    return False
+
+
+def invoker() -> tuple[int, int] | None:
+    """The ids of the user who typed sudo, and of that user's group."""
+    user, group = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
+    return (int(user), int(group)) if user.isdecimal() and group.isdecimal() else None
+
+
+def hand_over(descriptor: int) -> None:
+    """Gives what we have just made to the user who typed sudo.
+
+    A file that has another owner, or a second name, is not one that we have just made.
+    """
+    if os.geteuid() != 0 or not (owner := invoker()):
+        return
+    status = os.fstat(descriptor)
+    if status.st_uid == 0 and (stat.S_ISDIR(status.st_mode) or status.st_nlink == 1):
+        with suppress(OSError, OverflowError):  # a file system or a namespace without that user
+            os.fchown(descriptor, *owner)
+
+
+def hand_over_tree(folder: Path) -> None:
+    """The same for a folder of ours that another program has filled. No link is followed."""
+    for _, _, names, parent in os.fwalk(folder):
+        hand_over(parent)
+        for name in names:
+            _hand_over_name(name, parent)
+
+
+def _hand_over_name(name: Path | str, parent: int | None = None) -> None:
+    with suppress(OSError):  # a link, or gone
+        descriptor = os.open(name, _NO_FOLLOWING, dir_fd=parent)
+        try:
+            hand_over(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def make_folders(folder: Path, mode: int = 0o777) -> None:
+    """As `mkdir -p`, with `mode` for the last. A folder that was there keeps its owner."""
+    for path in (*reversed(folder.parents), folder):
+        if path.is_dir():
+            continue
+        try:
+            path.mkdir(mode if path == folder else 0o777)
+        except FileExistsError:
+            if not path.is_dir():
+                raise NotADirectoryError(errno.ENOTDIR, f"{path} is not a folder") from None
+        else:
+            _hand_over_name(path)
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(each for each in (path, *path.parents) if os.path.lexists(each))
+
+
+def why_unwritable(folder: Path) -> str | None:
+    """Why the folder could not be made or written, to ask before a long job. It makes nothing."""
+    nearest = nearest_existing(folder)
+    try:
+        if not nearest.is_dir():
+            return f"{nearest} is not a folder"
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        return error.strerror
+    return None
+
+
+def check_writable(folder: Path) -> None:
+    if reason := why_unwritable(folder):
+        raise InputError(f"cannot write to {folder}: {reason}")
+
+
+def check_replaceable(path: Path, replaces: Replaces) -> None:
+    """Refuses a name that is taken, unless by a plain file that `replaces` accepts."""
+    if not os.path.lexists(path):
+        return
+    if not stat.S_ISREG(mode := path.lstat().st_mode):
+        kind = "a folder" if stat.S_ISDIR(mode) else "not a plain file"
+        raise InputError(f"{path} is {kind}. Choose another name.")
+    with suppress(OSError):  # what cannot be read is not known to be ours
+        if replaces(path):
+            return
+    raise InputError(
+        f"{path} would be overwritten, and is not this command's own output. Choose another name."
+    )
+
+
+class Draft:
+    """A file in the making, beside `path`. Write to `descriptor`, then `publish`, then `close`.
+
+    It has the permissions of the file that it will replace. Failures are OSError, but for the
+    InputError of `check_replaceable`.
+    """
+
+    def __init__(self, path: Path, replaces: Replaces) -> None:
+        check_replaceable(path, replaces)
+        self._path, self._replaces = path, replaces
+        self.name = path.with_name(f"{path.name[:_LONGEST_STEM]}.{secrets.token_hex(4)}.part")
+        mode = path.lstat().st_mode & 0o777 if os.path.lexists(path) else 0o666
+        self.descriptor = os.open(self.name, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode)
+        hand_over(self.descriptor)
+
+    def publish(self) -> None:
+        os.fsync(self.descriptor)
+        try:
+            os.link(self.name, self._path)  # unlike a rename, it fails if the name is taken
+        except OSError:  # that, or a file system with no hard links
+            check_replaceable(self._path, self._replaces)
+            self.name.replace(self._path)
+        else:
+            self.name.unlink()
+
+    def close(self, *, keep: bool = False) -> None:
+        """Removes a draft that was not published, unless told to `keep` it under its `name`."""
+        os.close(self.descriptor)
+        if not keep:
+            self.name.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes, *, replaces: Replaces) -> None:
+    """Makes the file's folders too. Text is written as UTF-8."""
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    try:
+        make_folders(path.parent)
+        with closing(Draft(path, replaces)) as draft:
+            with open(draft.descriptor, "wb", closefd=False) as file:
+                file.write(data)
+            draft.publish()
+    except OSError as error:
+        raise P4PriceError(f"cannot write {path}: {error.strerror}") from error
+
+
+@contextmanager
+def staging(parent: Path) -> Iterator[Path]:
+    """An empty hidden folder in `parent`, to fill and then rename, or to move files out of."""
+    stage = parent / f".p4price-{secrets.token_hex(8)}"
+    try:
+        make_folders(stage)
+        yield stage
+    except OSError as error:
+        raise P4PriceError(f"cannot write to {parent}: {error.strerror}") from error
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+
+
+def check_format(path: Path | str, found: object, newest: int) -> int:
+    """The format version that a file states. One that states none (`None`) is of version 1."""
+    version = 1 if found is None else found
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path}: its format is {found!r:.40}, which is not a version such as 1")
+    if version > newest:
+        raise InputError(
+            f"{path} is in format {version}, from a newer p4price: this one reads up to format "
+            f"{newest}. Upgrade p4price."
+        )
+    return version
