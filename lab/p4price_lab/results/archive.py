@@ -118,6 +118,7 @@ class _Recording(BaseModel):
     environment: dict[str, str | int | float | None]
     links: list[_Link]
     flows: list[_Flow]
+    cut_short_at: Annotated[_Number, Field(ge=0)] | None = None
 
 
 class _Archive(BaseModel):
@@ -163,6 +164,7 @@ def _encode_run(run: Run) -> dict[str, Any]:
         "target": recording.target,
         "seed": recording.seed,
         "warnings": recording.warnings,
+        "cut_short_at": recording.cut_short_at,
         "environment": {key: _finite(value) for key, value in recording.environment.items()},
         "links": [
             {
@@ -241,6 +243,7 @@ def _decode_run(stored: _Recording, path: Path) -> Run:
     ]
     facts = {key: math.nan if fact is None else fact for key, fact in stored.environment.items()}
     recording = records.Recording(stored.target, stored.seed, links, flows, stored.warnings, facts)
+    recording.cut_short_at = stored.cut_short_at
     return Run(scenario, recording)
 
 

@@ -86,7 +86,7 @@ def measured_flows(scenario: Scenario, traces: Sequence[FlowTrace]) -> list[Meas
             settings=flow,
             trace=by_key.get((flow.name, index)) or FlowTrace(flow.name, index),
             start=start,
-            stop=stop,
+            stop=max(start, stop),
             warmup=scenario.warmup,
         )
         for flow, index, start, stop, _ in scenario.flow_instances()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from p4price_lab.results.wording import seconds
 from p4price_lab.scenario.flow import OWN_SENDERS, PRICED_SENDERS
 
 Figures = dict[str, Any]
@@ -31,6 +32,16 @@ _OTHER_AIMS = {
     "wtp": "the weight over the round trip",
     "multcp": "the weight over the round trip, roughly",
 }
+
+
+def cut_short_notice(cut: float, duration: float, warmup: float) -> str:
+    covered = "cover only what ran"
+    if 0 < warmup >= cut:
+        covered = f"are all of its {seconds(warmup)} warm-up, and show no steady state"
+    return (
+        f"The run was cut short after {seconds(round(cut, 3))} of {seconds(duration)}. "
+        f"Its figures {covered}."
+    )
 
 
 def notices(

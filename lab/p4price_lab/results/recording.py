@@ -90,3 +90,6 @@ class Recording:
     warnings: list[str] = field(default_factory=list)
     # Facts on the machine and the run, such as the kernel's version and the CPU load.
     environment: dict[str, str | float] = field(default_factory=dict)
+    # The seconds of traffic after which the run was stopped. If that was within the warm-up, the
+    # histograms of delay hold every packet.
+    cut_short_at: float | None = None

@@ -12,12 +12,13 @@ from p4price_lab.results.flows import MeasuredFlow, measured_flows, traffic_figu
 from p4price_lab.results.grouping import entry_names
 from p4price_lab.results.ideal import IdealShares
 from p4price_lab.results.links import MeasuredLink, measured_links
-from p4price_lab.results.notices import notices
+from p4price_lab.results.notices import cut_short_notice, notices
 from p4price_lab.results.recording import Recording
 from p4price_lab.results.views import view_figures
 from p4price_lab.scenario import Scenario, Topology
 
 FORMAT = 1
+_SHORTEST_RUN = 1e-6
 Summary = dict[str, Any]
 
 
@@ -26,21 +27,36 @@ class Run:
     scenario: Scenario
     recording: Recording
 
+    @property
+    def duration(self) -> float:
+        """The seconds of traffic that ran."""
+        cut, planned = self.recording.cut_short_at, self.scenario.duration
+        return planned if cut is None else min(max(cut, _SHORTEST_RUN), planned)
+
+    @property
+    def warmup(self) -> float:
+        """A run that was stopped within its warm-up is measured from its start."""
+        return self.scenario.warmup if self.scenario.warmup < self.duration else 0.0
+
+    @cached_property
+    def _as_run(self) -> Scenario:
+        return self.scenario.model_copy(update={"duration": self.duration, "warmup": self.warmup})
+
     @cached_property
     def topology(self) -> Topology:
         return Topology(self.scenario)
 
     @cached_property
     def links(self) -> list[MeasuredLink]:
-        return measured_links(self.scenario, self.recording.links)
+        return measured_links(self._as_run, self.recording.links)
 
     @cached_property
     def flows(self) -> list[MeasuredFlow]:
-        return measured_flows(self.scenario, self.recording.flows)
+        return measured_flows(self._as_run, self.recording.flows)
 
     @cached_property
     def ideal(self) -> IdealShares:
-        return IdealShares(self.scenario, self.topology, self.flows)
+        return IdealShares(self._as_run, self.topology, self.flows)
 
     @cached_property
     def summary(self) -> Summary:
@@ -53,9 +69,10 @@ class Run:
             "target": self.recording.target,
             "name": self.scenario.name,
             "seed": self.recording.seed,
-            "duration_s": self.scenario.duration,
-            "warmup_s": self.scenario.warmup,
-            "warnings": [*self.recording.warnings, *notices(links, flows, self._host_loads())],
+            "duration_s": self.duration,
+            "warmup_s": self.warmup,
+            "cut_short_at_s": self.recording.cut_short_at,
+            "warnings": self._warnings(links, flows),
             "links": links,
             "fairness": fairness(flows),
             "shares": _shares(flows),
@@ -65,6 +82,14 @@ class Run:
             "environment": self.recording.environment,
         }
         return {key: _tidy(value) for key, value in summary.items()}
+
+    def _warnings(self, links: list[Summary], flows: list[Summary]) -> list[str]:
+        found = [*self.recording.warnings]
+        if (cut := self.recording.cut_short_at) is not None:
+            found.insert(0, cut_short_notice(cut, self.scenario.duration, self.scenario.warmup))
+            if not links:
+                return found
+        return [*found, *notices(links, flows, self._host_loads())]
 
     def _flow_figures(self, flow: MeasuredFlow) -> dict[str, Any]:
         settings = flow.settings
@@ -90,7 +115,7 @@ class Run:
         }
 
     def _host_loads(self) -> dict[str, float]:
-        measured = self.scenario.duration - self.scenario.warmup
+        measured = self.duration - self.warmup
         loads: dict[str, float] = defaultdict(float)
         for flow in self.flows:
             host, window = flow.settings.source, flow.window

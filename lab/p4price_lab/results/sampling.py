@@ -31,10 +31,13 @@ class PortSampler:
         self._at_warmup = self._histograms()
 
     def finish(self) -> None:
-        histograms = [
-            [now - earlier for now, earlier in zip(*pair, strict=True)]
-            for pair in zip(self._histograms(), self._at_warmup, strict=True)
-        ]
+        """Of a run that was stopped within its warm-up, every packet counts."""
+        histograms = self._histograms()
+        if self._at_warmup:
+            histograms = [
+                [now - earlier for now, earlier in zip(*pair, strict=True)]
+                for pair in zip(histograms, self._at_warmup, strict=True)
+            ]
         self._trace.delay_histogram = list(map(sum, zip(*histograms, strict=True)))
         for index, part in enumerate(self._trace.classes.values()):
             part.delay_histogram = histograms[index]

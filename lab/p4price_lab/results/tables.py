@@ -34,6 +34,8 @@ class Table:
 
 def describe(summary: Summary) -> str:
     span = f"{seconds(summary['warmup_s'])} to {seconds(summary['duration_s'])}"
+    if summary.get("cut_short_at_s") is not None:
+        span += ", cut short"
     flows = counted(len(summary["flows"]), "flow")
     return f"{flows} on {summary['target']}, seed {summary['seed']}, measured from {span}"
 

@@ -36,7 +36,7 @@ def rate_charts(runs: Sequence[Shown]) -> list[Chart]:
         return []
     plots = [_rate_series(shown.run, groups) for shown in runs]
     lines = [line for plot in plots for line in plot]
-    scale = _rate_scale(lines, first.scenario.warmup)
+    scale = _rate_scale(lines, first.warmup)
     note = "Dashed: the ideal share."
     if any(len(members) > 1 for members in groups.values()):
         note = (
@@ -67,15 +67,15 @@ def _convergence(run: Run, groups: dict[str, list[int]]) -> Chart:
         rates = np.array([flow.goodput(edges) for flow in flows])
         ratios = 100 * rates / np.where(ideal > 0, ideal, np.nan)
         series.append(group_line(label, edges, ratios, palette(position)[0]))
-    scale = _rate_scale(series, run.scenario.warmup)
-    series.append(Series("ideal", [0, run.scenario.duration], [100, 100], INK, "dashed"))
+    scale = _rate_scale(series, run.warmup)
+    series.append(Series("ideal", [0, run.duration], [100, 100], INK, "dashed"))
     scale = replace(scale, high=max(scale.high or 0, 115))
     return over_time("Goodput as a part of the ideal share (%)", series, [run], scale)
 
 
 def _bins(run: Run) -> Floats:
     intervals = max(len(flow.trace.samples) for flow in run.flows) - 1
-    return np.linspace(0, run.scenario.duration, min(max(intervals, 1), _RATE_BINS) + 1)
+    return np.linspace(0, run.duration, min(max(intervals, 1), _RATE_BINS) + 1)
 
 
 def group_line(label: str, edges: Floats, values: Floats, colour: str) -> Series:
@@ -88,7 +88,7 @@ def group_line(label: str, edges: Floats, values: Floats, colour: str) -> Series
 
 def _rate_series(run: Run, groups: dict[str, list[int]]) -> list[Series]:
     edges = _bins(run)
-    fine = np.linspace(0, run.scenario.duration, _IDEAL_BINS + 1)
+    fine = np.linspace(0, run.duration, _IDEAL_BINS + 1)
     series = []
     for position, (label, members) in enumerate(groups.items()):
         flows = [run.flows[n] for n in members]

@@ -54,12 +54,12 @@ def over_time(
     y: Scale | None = None,
     note: str = "",
 ) -> Chart:
-    warmup = min(run.scenario.warmup for run in runs)
+    warmup = min(run.warmup for run in runs)
     return Chart(
         title,
         "time (s); the warm-up is shaded" if warmup else "time (s)",
         series,
-        x=Scale(high=max(run.scenario.duration for run in runs)),
+        x=Scale(high=max(run.duration for run in runs)),
         y=y or Scale(),
         note=note,
         shade_until=warmup,
@@ -85,9 +85,9 @@ def _target_ms(queues: Queues) -> float | None:
 def delay_chart(queues: Queues) -> Chart:
     runs = [shown.run for shown, _ in queues]
     series = lines_of(queues, lambda interval: interval.queue_delay_ms)
-    scale = _delay_scale(series, min(run.scenario.warmup for run in runs))
+    scale = _delay_scale(series, min(run.warmup for run in runs))
     if target := _target_ms(queues):
-        end = max(run.scenario.duration for run in runs)
+        end = max(run.duration for run in runs)
         series.append(Series(wording.target(target), [0, end], [target] * 2, INK, "dashed"))
     note = "The mean wait of the packets sent in each interval."
     return over_time("Queue delay (ms)", series, runs, scale, note)
@@ -162,7 +162,7 @@ def _price(queues: Queues) -> Chart:
 def _without_spikes(line: Series, run: Run) -> Scale:
     """Slow start can drive the price far above anything that follows."""
     y = np.asarray(line.y, dtype=float)
-    steady = y[(np.asarray(line.x) >= run.scenario.warmup) & (y > 0)]
+    steady = y[(np.asarray(line.x) >= run.warmup) & (y > 0)]
     if len(steady) and np.nanmax(y) > 2 * steady.max():
         return Scale(high=2 * float(steady.max()))
     return Scale()

@@ -54,7 +54,7 @@ def video_charts(run: Run) -> list[Chart]:
     groups = _groups(run, "video")
     if not groups:
         return []
-    edges = np.linspace(0, run.scenario.duration, _BINS + 1)
+    edges = np.linspace(0, run.duration, _BINS + 1)
     moments = middles(edges)
     targets = [
         group_line(label, edges, np.array([_targets(f, moments) for f in flows]), palette(n)[0])
@@ -70,8 +70,8 @@ def call_charts(run: Run) -> list[Chart]:
     groups = _groups(run, "calls")
     if not groups:
         return []
-    times = np.linspace(0, run.scenario.duration, _BINS + 1)
-    edges = np.linspace(0, run.scenario.duration, _BLOCKING_BINS + 1)
+    times = np.linspace(0, run.duration, _BINS + 1)
+    edges = np.linspace(0, run.duration, _BLOCKING_BINS + 1)
     under_way, blocking = [], []
     for position, (label, flows) in enumerate(groups.items()):
         colour, _ = palette(position)
@@ -110,7 +110,7 @@ def _level_charts(run: Run) -> list[Chart]:
     shades = colormaps["Blues"](np.linspace(0.3, 0.95, max(top, 2)))
     legend = [Series("paused" if PAUSED in seen else "", [], [], _PAUSE_COLOUR, "points")]
     legend += [Series(f"level {n + 1}", [], [], to_hex(shades[n]), "points") for n in range(top)]
-    warmup = run.scenario.warmup
+    warmup = run.warmup
     charts: list[Chart] = []
     for name, flows in list(named.items())[:_LEVEL_CHARTS]:
         note = "A row is a stream."
@@ -121,7 +121,7 @@ def _level_charts(run: Run) -> list[Chart]:
                 f"Level of each stream: {name}",
                 "time (s); the warm-up ends at the dashed line" if warmup else "time (s)",
                 legend,
-                x=Scale(high=run.scenario.duration),
+                x=Scale(high=run.duration),
                 note=note,
                 shade_until=warmup,
                 streams=flows[:_STREAMS_A_CHART],

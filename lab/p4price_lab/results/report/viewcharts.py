@@ -60,10 +60,10 @@ def _table(run: Run, key: str, columns: dict[str, str], show: Callable[[float], 
 
 
 def _mode_chart(run: Run, flows: list[MeasuredFlow]) -> Chart:
-    edges = np.linspace(0, run.scenario.duration, _BINS + 1)
+    edges = np.linspace(0, run.duration, _BINS + 1)
     seconds = {mode: np.zeros(_BINS) for mode in MCP_MODES}
     for flow in flows:
-        for begin, until, view in spells(flow, 0, run.scenario.duration):
+        for begin, until, view in spells(flow, 0, run.duration):
             if view.mode:
                 seconds[view.mode] += np.diff(np.clip(edges, begin, until))
     series = [
@@ -76,7 +76,7 @@ def _mode_chart(run: Run, flows: list[MeasuredFlow]) -> Chart:
 def _estimate_chart(run: Run, flows: list[MeasuredFlow], name: str, title: str, note: str) -> Chart:
     series = []
     for flow, colour in zip(flows, COLOURS, strict=False):
-        held = list(spells(flow, 0, run.scenario.duration))
+        held = list(spells(flow, 0, run.duration))
         times = [time for begin, until, _ in held for time in (begin, until)]
         values = np.repeat([estimate_of(view).get(name, np.nan) for *_, view in held], 2)
         suffix = f" #{flow.trace.index}" if flow.settings.count > 1 else ""
