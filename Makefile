@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 C_SOURCES = $(shell find benchmarks hosts lab softswitch tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cpp')
 
-ifneq ($(filter run test bench,$(MAKECMDGOALS)),)
+ifneq ($(filter run test fresh bench,$(MAKECMDGOALS)),)
 export P4PRICE_SUDO := $(shell scripts/as-root --ask \
 	"This needs root to install packages, make network namespaces and load the eBPF sender.")
 endif
 
-.PHONY: all run test bench tofino lint lock clean
+.PHONY: all run test fresh bench tofino lint lock clean
 
 # Installs the command, and recompiles the P4 if it has changed.
 all: .venv/installed
@@ -22,6 +22,11 @@ run: all
 test: all
 	@scripts/install-packages lab ns3 inspect
 	@scripts/as-root $(if $(ARGS),,scripts/run-tests) $(BIN)/pytest -p no:cacheprovider $(ARGS)
+
+# `make run` and `make test` in a bare Debian root, to find what the project forgot to install.
+fresh:
+	@scripts/install-packages fresh
+	@scripts/as-root scripts/in-fresh-debian "$(SUITE)" "$(MIRROR)"
 
 bench: all
 	@scripts/install-packages lab bench
