@@ -5,7 +5,7 @@
 
 void p4t_sender_init(struct p4t_sender *sender, const struct p4t_config *config) {
     *sender = (struct p4t_sender){.config = *config, .reorder_quarters = 1};
-    sender->supplied = P4T_ENDLESS;
+    sender->supplied = sender->room = P4T_ENDLESS;
     uint64_t bytes = config->total_bytes;
     /* An empty transfer still needs one segment, to say that it is the last. */
     sender->segments = bytes == P4T_ENDLESS ? P4T_MAX_SEGMENTS
@@ -25,6 +25,10 @@ void p4t_sender_supply(struct p4t_sender *sender, uint64_t bytes, int is_all) {
         /* If every byte has left already, an empty segment says that it was the last. */
         sender->segments = p4p_max((bytes + size - 1) / size, sender->ledger.next + 1);
     }
+}
+
+void p4t_sender_limit(struct p4t_sender *sender, uint64_t room) {
+    sender->room = room;
 }
 
 void p4t_sender_finish(struct p4t_sender *sender) {
@@ -50,7 +54,7 @@ void p4t_sender_describe(const struct p4t_sender *sender, struct p4p_view *view)
 static int has_new_segment(const struct p4t_sender *sender) {
     const struct p4t_ledger *ledger = &sender->ledger;
     return ledger->next < p4p_min(sender->segments, ledger->first + sender->peer_window) &&
-           ledger->next < sender->supplied;
+           ledger->next < p4p_min(sender->supplied, sender->room);
 }
 
 static int has_work(const struct p4t_sender *sender) {

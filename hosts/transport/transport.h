@@ -52,6 +52,7 @@ struct p4t_sender {
     struct p4t_ledger ledger;
     uint64_t segments; /* in the whole transfer */
     uint64_t supplied; /* segments whose bytes the caller has */
+    uint64_t room;     /* segments that the peer has room for */
     uint32_t token;
     uint32_t peer_window; /* 0 until the peer has accepted */
     uint64_t pace_ns;     /* nothing is sent before this */
@@ -91,6 +92,9 @@ int p4t_sender_receive(struct p4t_sender *sender, uint64_t now_ns, const uint8_t
  * that they are the whole. Only full segments leave until then. Call it first before any DATA.
  */
 void p4t_sender_supply(struct p4t_sender *sender, uint64_t bytes, int is_all);
+
+/* For a peer whose output may lag: holds back every segment from this number on. */
+void p4t_sender_limit(struct p4t_sender *sender, uint64_t room);
 
 /* Ends the transfer after the bytes already sent, which are still repaired. */
 void p4t_sender_finish(struct p4t_sender *sender);

@@ -8,7 +8,9 @@
 
 /* With UDP's 8 bytes this is as long as a TCP header with timestamps, so goodputs compare. */
 #define P4T_HEADER_BYTES 24
+#define P4T_FLAGS_AT 1
 #define P4T_ACK_BYTES 44
+#define P4T_DIGEST_BYTES 32 /* SHA-256, after the header of DIGEST and VERDICT */
 #define P4T_RECENT_SEGMENTS 32
 
 /* Limits that keep every byte offset under 2^63, and a window clear of a 32-bit wrap. */
@@ -21,13 +23,21 @@ enum p4t_type {
     P4T_ACCEPT = 0x11,
     P4T_DATA = 0x12,
     P4T_ACK = 0x13,
-    P4T_CLOSE = 0x14, /* a shell's business: the core refuses it */
+
+    /* A shell's business: the core refuses these. */
+    P4T_CLOSE = 0x14,
+    P4T_ROOM = 0x15,
+    P4T_DIGEST = 0x16,
+    P4T_VERDICT = 0x17,
 };
 
 #define P4T_FLAG_LAST 0x01  /* on DATA */
 #define P4T_FLAG_PRICE 0x02 /* on an ACK: `price` is an echo */
 #define P4T_FLAG_BITS 0x04  /* on an ACK: the high four flags echo the four bits */
 #define P4T_BITS_SHIFT 4
+#define P4T_FLAG_CHECKED 0x08   /* on ACCEPT, a digest is wanted; from a sender, one will come */
+#define P4T_FLAG_DISCARDS 0x01  /* on ACCEPT: no copy is kept, so there is none to check */
+#define P4T_FLAG_PUBLISHED 0x01 /* on a VERDICT */
 
 /* In IPv4's TOS byte, or IPv6's traffic class. The four bits are its high four. */
 #define P4T_ECT1 0x01
@@ -41,7 +51,7 @@ struct p4t_header {
     uint16_t segment_bytes;
     uint32_t token;
     uint64_t sent_ns; /* on the sender's clock; a reply echoes it */
-    uint64_t segment; /* in ACCEPT, the receiver's window */
+    uint64_t segment; /* in ACCEPT, the receiver's window; in ROOM, the first that has none */
 
     /* ACK only. The three counts are totals modulo 2^32, so a later ACK makes up for a lost one. */
     uint32_t in_order; /* segments that arrived with no gap before them */

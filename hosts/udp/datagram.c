@@ -197,3 +197,16 @@ int p4u_send_header(int socket, const struct p4u_route *route, const struct p4t_
     uint8_t bytes[P4T_ACK_BYTES];
     return p4u_send(socket, route, bytes, p4t_encode(header, bytes), NULL, 0);
 }
+
+int p4u_send_digest(int socket, const struct p4u_route *route, const struct p4t_header *header,
+                    const uint8_t digest[P4T_DIGEST_BYTES]) {
+    uint8_t bytes[P4T_ACK_BYTES];
+    return p4u_send(socket, route, bytes, p4t_encode(header, bytes), digest, P4T_DIGEST_BYTES);
+}
+
+int p4u_read_digest(const struct p4u_datagram *datagram, uint8_t digest[P4T_DIGEST_BYTES]) {
+    if (datagram->length < P4T_HEADER_BYTES + P4T_DIGEST_BYTES)
+        return 0;
+    memcpy(digest, datagram->bytes + P4T_HEADER_BYTES, P4T_DIGEST_BYTES);
+    return 1;
+}

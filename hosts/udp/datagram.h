@@ -2,19 +2,13 @@
 #ifndef P4U_DATAGRAM_H
 #define P4U_DATAGRAM_H
 
-#include <netinet/in.h>
-
 #include "udp.h"
 
 #define P4U_BATCH 16
 
 /* Unused bytes are zero, so that peers can be hashed and compared whole. */
 struct p4u_route {
-    union {
-        struct sockaddr any;
-        struct sockaddr_in v4;
-        struct sockaddr_in6 v6;
-    } peer;
+    union p4u_address peer;
     /* The address that the peer wrote to. It would not hear a reply from any other. */
     int local_family;
     union {
@@ -50,5 +44,10 @@ int p4u_send(int socket, const struct p4u_route *route, const uint8_t *header, s
              const uint8_t *payload, size_t payload_bytes);
 
 int p4u_send_header(int socket, const struct p4u_route *route, const struct p4t_header *header);
+
+/* For DIGEST and VERDICT. Reading returns 0 if the datagram is too short. */
+int p4u_send_digest(int socket, const struct p4u_route *route, const struct p4t_header *header,
+                    const uint8_t digest[P4T_DIGEST_BYTES]);
+int p4u_read_digest(const struct p4u_datagram *datagram, uint8_t digest[P4T_DIGEST_BYTES]);
 
 #endif

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
@@ -64,9 +63,9 @@ static void unwatch(struct p4u_loop *loop, int file) {
     watch(loop, EPOLL_CTL_DEL, file, 0, NULL);
 }
 
-int p4u_await_file(struct p4u_end *end, int file) {
+int p4u_await_file(struct p4u_end *end, int file, uint32_t event) {
     unwatch(end->loop, file);
-    return watch(end->loop, EPOLL_CTL_ADD, file, EPOLLIN | EPOLLONESHOT, end) ? errno : 0;
+    return watch(end->loop, EPOLL_CTL_ADD, file, event | EPOLLONESHOT, end) ? errno : 0;
 }
 
 void p4u_cancel_file(struct p4u_end *end, int file) {
@@ -190,6 +189,20 @@ struct p4u_end *p4u_loop_add(struct p4u_loop *loop, struct p4u_end *end) {
 void p4u_read_report(struct p4u_end *end, struct p4u_report *report) {
     pthread_mutex_lock(&end->loop->lock);
     *report = end->report;
+    pthread_mutex_unlock(&end->loop->lock);
+}
+
+void p4u_give_digest(struct p4u_end *end, const uint8_t digest[P4T_DIGEST_BYTES],
+                     int is_published) {
+    pthread_mutex_lock(&end->loop->lock);
+    if (end->report.state == P4U_CHECKING) {
+        memcpy(end->digest, digest, P4T_DIGEST_BYTES);
+        end->is_published = is_published;
+        end->is_digest_due = 1;
+        end->report.state = P4U_LINGERING;
+        serve(end->loop, end, 0);
+        set_timer(end->loop);
+    }
     pthread_mutex_unlock(&end->loop->lock);
 }
 

@@ -2,6 +2,8 @@
 #ifndef P4U_LOOP_H
 #define P4U_LOOP_H
 
+#include <sys/epoll.h>
+
 #include "datagram.h"
 
 /* The most segments that an end with a file holds, and so the window of a sink with one. */
@@ -26,6 +28,10 @@ struct p4u_end {
     int socket;
     struct p4u_report report;
 
+    /* From p4u_give_digest(), for `act` to send. */
+    uint8_t digest[P4T_DIGEST_BYTES];
+    int is_published, is_digest_due;
+
     struct p4u_loop *loop;
     uint64_t deadline_ns;
     size_t slot; /* in the loop's heap */
@@ -40,8 +46,8 @@ uint64_t p4u_now_ns(void);
 /* Returns `end`. If that fails, discards it and returns NULL. */
 struct p4u_end *p4u_loop_add(struct p4u_loop *loop, struct p4u_end *end);
 
-/* Has `act` called once when `file` can be read, unless cancelled. Returns 0 or the error. */
-int p4u_await_file(struct p4u_end *end, int file);
+/* Has `act` called once at an epoll `event` of `file`, unless cancelled. Returns 0 or the error. */
+int p4u_await_file(struct p4u_end *end, int file, uint32_t event);
 void p4u_cancel_file(struct p4u_end *end, int file);
 
 #endif

@@ -26,11 +26,14 @@ static void send_close(struct source *source) {
         p4u_send_header(source->end.socket, NULL, &close);
 }
 
+static int is_under_way(const struct source *source) {
+    return source->end.report.state != P4U_WAITING && !p4u_is_over(&source->end);
+}
+
 static void conclude(struct source *source, enum p4u_state state) {
-    if (source->end.report.state == P4U_RUNNING && state != P4U_PEER_CLOSED)
+    if (is_under_way(source) && state != P4U_PEER_CLOSED)
         send_close(source);
     source->end.report.state = state;
-    source->end.report.ended_ns = p4u_now_ns();
 }
 
 /* Once under way, an error other than a closed port is only a lost datagram, as it is for TCP. */
@@ -54,20 +57,54 @@ static void update_report(struct source *source) {
     p4t_sender_describe(core, &report->view);
 }
 
-/* The two datagrams that the core has no use for. */
+static int take_verdict(struct source *source, const struct p4u_datagram *datagram, uint8_t flags) {
+    struct p4u_report *report = &source->end.report;
+    if (report->state != P4U_LINGERING || !p4u_read_digest(datagram, report->peer_digest))
+        return 0;
+    report->is_published = flags & P4T_FLAG_PUBLISHED;
+    conclude(source, P4U_DONE);
+    return 1;
+}
+
+/* The datagrams that the core has no use for. */
 static int take_notice(struct source *source, const struct p4u_datagram *datagram,
                        uint64_t now_ns) {
     struct p4t_header header;
-    if (source->end.report.state != P4U_RUNNING ||
-        !p4t_decode(datagram->bytes, datagram->length, &header) ||
+    if (!is_under_way(source) || !p4t_decode(datagram->bytes, datagram->length, &header) ||
         header.token != source->core.token)
         return 0;
-    if (header.type == P4T_CLOSE)
+    switch (header.type) {
+    case P4T_CLOSE:
         conclude(source, P4U_PEER_CLOSED);
-    /* A path may pass a keep-alive and yet lose everything full-size. */
-    else if (header.type == P4T_ACCEPT && !source->core.unanswered)
-        source->heard_ns = now_ns;
-    return header.type == P4T_CLOSE || header.type == P4T_ACCEPT;
+        return 1;
+    case P4T_VERDICT:
+        return take_verdict(source, datagram, header.flags);
+    case P4T_ROOM:
+        p4t_sender_limit(&source->core, p4p_max(source->core.room, header.segment));
+        /* fall through */
+    case P4T_ACCEPT:
+        /* A path may pass a keep-alive and yet lose everything full-size. */
+        if (!source->core.unanswered)
+            source->heard_ns = now_ns;
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+static void begin(struct source *source, uint8_t accept_flags, uint64_t now_ns) {
+    struct p4u_report *report = &source->end.report;
+    report->is_checked = !!(accept_flags & P4T_FLAG_CHECKED);
+    if (report->is_checked) {
+        p4t_sender_limit(&source->core, source->core.peer_window);
+    } else if (source->is_reading && !(accept_flags & P4T_FLAG_DISCARDS)) {
+        conclude(source, P4U_PEER_UNCHECKED);
+        return;
+    }
+    report->state = P4U_RUNNING;
+    report->started_ns = now_ns;
+    if (source->config.duration_ns)
+        source->stop_ns = now_ns + source->config.duration_ns;
 }
 
 static int take(struct p4u_end *end, const struct p4u_datagram *datagram, uint64_t now_ns) {
@@ -75,18 +112,19 @@ static int take(struct p4u_end *end, const struct p4u_datagram *datagram, uint64
     if (!p4t_sender_receive(&source->core, now_ns, datagram->bytes, datagram->length))
         return take_notice(source, datagram, now_ns);
     source->heard_ns = now_ns;
-    if (end->report.state == P4U_WAITING) {
-        end->report.state = P4U_RUNNING;
-        end->report.started_ns = now_ns;
-        if (source->config.duration_ns)
-            source->stop_ns = now_ns + source->config.duration_ns;
-    }
+    if (end->report.state == P4U_WAITING)
+        begin(source, datagram->bytes[P4T_FLAGS_AT], now_ns);
     uint8_t tos_bits = p4t_sender_tos_bits(&source->core);
     if (tos_bits != source->tos_bits && !p4u_send_with_bits(end->socket, tos_bits))
         source->tos_bits = tos_bits;
     update_report(source);
-    if (p4t_sender_done(&source->core))
-        conclude(source, P4U_DONE);
+    if (end->report.state == P4U_RUNNING && p4t_sender_done(&source->core)) {
+        end->report.ended_ns = now_ns;
+        if (end->report.is_checked)
+            end->report.state = P4U_CHECKING;
+        else
+            conclude(source, P4U_DONE);
+    }
     return 1;
 }
 
@@ -100,7 +138,7 @@ static void read_input(struct source *source) {
     p4t_sender_supply(&source->core, source->input.moved, source->input.at_end);
     source->is_reading = !source->input.at_end;
     if (error == EAGAIN)
-        error = p4u_await_file(&source->end, source->input.file);
+        error = p4u_await_file(&source->end, source->input.file, EPOLLIN);
     if (error) {
         source->end.report.error = error;
         conclude(source, P4U_FILE_FAILED);
@@ -128,23 +166,40 @@ static void send_what_is_due(struct source *source) {
         uint64_t now_ns = p4u_now_ns();
         if (!p4t_sender_poll(&source->core, now_ns, header, &chunk))
             return;
+        if (source->end.report.is_checked)
+            header[P4T_FLAGS_AT] |= P4T_FLAG_CHECKED;
         source->spoke_ns = now_ns;
         send_segment(source, header, chunk);
     }
 }
 
-/* Gives up on a silent peer, and keeps a pause of our own from looking like one. */
+/* Keeps a pause from looking like our death, and draws an answer that shows the peer's life. */
+static void keep_alive(struct source *source, uint64_t now_ns) {
+    struct p4u_end *end = &source->end;
+    struct p4t_header header = {.type = P4T_OPEN, .token = source->core.token};
+    source->spoke_ns = now_ns;
+    if (end->report.state == P4U_LINGERING) {
+        header.type = P4T_DIGEST;
+        end->is_digest_due = 0;
+        socket_error(end, p4u_send_digest(end->socket, NULL, &header, end->digest));
+        return;
+    }
+    header.segment = source->core.ledger.first;
+    /* With no input yet, this begins the transfer in the place of DATA. */
+    if (end->report.is_checked && !source->core.datagrams_sent)
+        header.flags = P4T_FLAG_CHECKED;
+    socket_error(end, p4u_send_header(end->socket, NULL, &header));
+}
+
 static uint64_t mind_silence(struct source *source, uint64_t now_ns) {
-    uint64_t give_up_ns = source->heard_ns + source->config.timeout_ns;
+    uint64_t timeout_ns = source->config.timeout_ns;
+    uint64_t give_up_ns = timeout_ns ? source->heard_ns + timeout_ns : P4T_NEVER;
     if (now_ns >= give_up_ns)
         conclude(source, P4U_SILENCE);
-    if (source->end.report.state != P4U_RUNNING)
+    if (!is_under_way(source))
         return give_up_ns;
-    if (now_ns >= source->spoke_ns + KEEP_ALIVE_NS) {
-        struct p4t_header open = {.type = P4T_OPEN, .token = source->core.token};
-        source->spoke_ns = now_ns;
-        socket_error(&source->end, p4u_send_header(source->end.socket, NULL, &open));
-    }
+    if (source->end.is_digest_due || now_ns >= source->spoke_ns + KEEP_ALIVE_NS)
+        keep_alive(source, now_ns);
     return p4p_min(give_up_ns, source->spoke_ns + KEEP_ALIVE_NS);
 }
 
@@ -161,14 +216,14 @@ static uint64_t act(struct p4u_end *end) {
     send_what_is_due(source);
     update_report(source);
     uint64_t deadline = p4p_min(p4t_sender_deadline(&source->core), source->stop_ns);
-    if (source->config.timeout_ns && !p4u_is_over(end))
+    if ((source->config.timeout_ns || end->report.is_checked) && !p4u_is_over(end))
         deadline = p4p_min(deadline, mind_silence(source, now_ns));
     return deadline;
 }
 
 static void discard(struct p4u_end *end) {
     struct source *source = (struct source *)end;
-    if (end->report.state == P4U_RUNNING)
+    if (is_under_way(source))
         send_close(source);
     if (source->input.ring)
         p4u_cancel_file(end, source->input.file);

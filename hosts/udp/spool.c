@@ -33,11 +33,9 @@ int p4u_spool_read(struct p4u_spool *spool, uint64_t until) {
 int p4u_spool_write(struct p4u_spool *spool, uint64_t until) {
     while (spool->moved < until) {
         ssize_t put = write(spool->file, p4u_spool_at(spool, spool->moved), next_run(spool, until));
-        if (put >= 0)
-            spool->moved += (uint64_t)put;
-        else if (errno != EAGAIN ||
-                 poll(&(struct pollfd){.fd = spool->file, .events = POLLOUT}, 1, -1) < 0)
+        if (put < 0)
             return errno;
+        spool->moved += (uint64_t)put;
     }
     return 0;
 }

@@ -22,7 +22,7 @@ static inline uint8_t *p4u_spool_at(const struct p4u_spool *spool, uint64_t offs
 /* Reads up to offset `until` without waiting. Returns 0, EAGAIN if it ran dry, or the error. */
 int p4u_spool_read(struct p4u_spool *spool, uint64_t until);
 
-/* Writes up to offset `until`, however long that takes. Returns 0 or the error. */
+/* Writes up to offset `until`. Returns 0, EAGAIN if the file takes no more now, or the error. */
 int p4u_spool_write(struct p4u_spool *spool, uint64_t until);
 
 #endif

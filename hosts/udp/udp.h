@@ -7,6 +7,8 @@
 #ifndef P4U_UDP_H
 #define P4U_UDP_H
 
+#include <netinet/in.h>
+
 #include "../transport/transport.h"
 
 /* Enough for the largest MTU that a port may have. */
@@ -16,7 +18,8 @@
 enum p4u_state {
     P4U_WAITING, /* for a peer */
     P4U_RUNNING,
-    P4U_LINGERING, /* a sink has every byte, but its last ACK may have been lost */
+    P4U_CHECKING,  /* every byte has been moved, and the caller owes p4u_give_digest() */
+    P4U_LINGERING, /* a source awaits the verdict; a sink's last word may have been lost */
 
     /* From here on, the loop leaves the end alone. */
     P4U_DONE,
@@ -25,6 +28,14 @@ enum p4u_state {
     P4U_SOCKET_FAILED,
     P4U_FILE_FAILED,
     P4U_NO_MEMORY,
+    P4U_PEER_UNCHECKED, /* it knows of no digests */
+    P4U_BYTES_MISSING,  /* the sender takes a transfer for whole that is not */
+};
+
+union p4u_address {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
 };
 
 /* Times are on CLOCK_MONOTONIC. */
@@ -38,6 +49,11 @@ struct p4u_report {
     uint64_t refused; /* malformed, or from a stranger */
     uint64_t rtt_ns;  /* a source's, smoothed */
     struct p4p_view view;
+
+    uint32_t is_checked;   /* the receiver keeps a copy, so the ends compare digests */
+    uint32_t is_published; /* as a source was told */
+    uint8_t peer_digest[P4T_DIGEST_BYTES];
+    union p4u_address peer; /* a sink's */
 };
 
 struct p4u_source_config {
@@ -52,7 +68,7 @@ struct p4u_source_config {
 
 struct p4u_sink_config {
     int32_t socket;      /* bound */
-    int32_t output;      /* or P4U_NO_FILE, to discard */
+    int32_t output;      /* non-blocking; or P4U_NO_FILE, to discard */
     uint64_t timeout_ns; /* of silence, once a transfer has begun; 0 never gives up */
     uint8_t key[16];     /* secret and random */
 
@@ -84,6 +100,12 @@ void p4u_loop_run(struct p4u_loop *loop, uint64_t ns);
 void p4u_loop_run_for_ever(struct p4u_loop *loop);
 
 void p4u_read_report(struct p4u_end *end, struct p4u_report *report);
+
+/*
+ * For an end that is P4U_CHECKING: the digest of what it read or wrote, which goes to the peer. A
+ * sink's caller also says whether it has published the copy.
+ */
+void p4u_give_digest(struct p4u_end *end, const uint8_t digest[P4T_DIGEST_BYTES], int is_published);
 
 /* Frees an end. If its transfer is under way, the peer is told. */
 void p4u_remove(struct p4u_end *end);

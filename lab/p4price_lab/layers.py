@@ -39,7 +39,8 @@ _IPV6_OPTION = 0x3E
 _TCP_KIND, _TCP_EXPERIMENT = 254, 0x5034
 _HELLO_BYTES, _BITS_BYTES, _PRICE_BYTES = 4, 5, 8
 _ACK = 0x13
-_TYPES = {0x10: "OPEN", 0x11: "ACCEPT", 0x12: "DATA", _ACK: "ACK", 0x14: "CLOSE"}
+_NAMES = ("OPEN", "ACCEPT", "DATA", "ACK", "CLOSE", "ROOM", "DIGEST", "VERDICT")
+_TYPES = dict(enumerate(_NAMES, 0x10))
 _LOCAL_POOL = 0b11
 
 
@@ -118,13 +119,13 @@ def _in_ack(field: Any) -> ConditionalField:
 
 
 class PricedUdp(Packet):
-    """A datagram of the UDP transport. DATA's bytes are its payload."""
+    """A datagram of the UDP transport. DATA's bytes, or a digest, are its payload."""
 
     name = "Priced UDP"
     fields_desc = [  # noqa: RUF012
         ByteEnumField("type", 0x10, _TYPES),
         BitField("bits", 0, 4),
-        FlagsField("flags", 0, 4, ["last", "price", "bits", "reserved"]),
+        FlagsField("flags", 0, 4, ["last", "price", "bits", "checked"]),
         ShortField("segment_size", 0),
         XIntField("token", 0),
         LongField("time_ns", 0),

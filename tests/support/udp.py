@@ -8,12 +8,13 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
 from p4price_hosts import Sender
-from p4price_hosts.udp import sending
+from p4price_hosts.udp import receiving, sending
 from p4price_hosts.udp.addresses import Address
-from p4price_hosts.udp.native import Loop, State, open_socket
+from p4price_hosts.udp.native import Report, State, open_socket
 from support.udp_peer import udp_socket
 
 RICH = Sender(marks_per_second=1e5)
@@ -60,31 +61,48 @@ def in_background(step):
 
 
 class Receiver(ExitStack):
+    """Receives into a file, in a thread."""
+
     def __init__(self, host="127.0.0.1", timeout=20):
         super().__init__()
         sock = self.enter_context(open_socket(family_of(host)))
         sock.bind((host, 0))
         self.address = sock.getsockname()
         self._file = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        loop = self.enter_context(closing(Loop()))
-        sink = loop.add_sink(sock, file=self._file.fileno(), timeout=timeout)
-        self.report = self.enter_context(closing(sink)).report
-        self.enter_context(in_background(lambda: loop.run(0.01)))
+        self._report, self._is_stopped = Report(), False
+        is_ready = threading.Event()
+        self._outcome = self.enter_context(ThreadPoolExecutor(1)).submit(
+            receiving.receive,
+            sock,
+            file=self._file.fileno(),
+            timeout=timeout,
+            publish=lambda _: None,
+            welcomes=lambda *_: True,
+            on_ready=is_ready.set,
+            progress=self._note,
+        )
+        self.callback(setattr, self, "_is_stopped", True)
+        assert is_ready.wait(60)
 
-    def outcome(self):
-        deadline = time.monotonic() + 30
-        while self.report().state < State.DONE and time.monotonic() < deadline:
-            time.sleep(0.002)
-        return self.report().state
+    def _note(self, report):
+        self._report = report
+        if self._is_stopped:
+            raise InterruptedError
+
+    def report(self):
+        return self._outcome.result() if self._outcome.done() else self._report
 
     def data(self):
-        assert self.outcome() == State.DONE
+        assert self._outcome.result(30).state == State.DONE
         self._file.seek(0)
         return self._file.read()
 
 
 class Relay(ExitStack):
-    """Loses, holds back, repeats and marks IPv4 datagrams, both ways. `fate` may lose more."""
+    """Loses, holds back, repeats and marks IPv4 datagrams, both ways.
+
+    `fate` may lose more, or give other bytes to pass on.
+    """
 
     def __init__(self, to, *, seed=1, loss=0, late=0, repeat=0, mark=0, delay=0, fate=None):
         super().__init__()
@@ -116,8 +134,9 @@ class Relay(ExitStack):
     def _take(self, datagram, dice, way_out):
         lost, late, repeated, marked = (dice.random() < chance for chance in self._chances)
         self.counts.update(seen=1, lost=lost, late=late and not lost)
-        if lost or (self._fate and self._fate(datagram) == "lost"):
+        if lost or (fate := self._fate and self._fate(datagram)) == "lost":
             return
+        datagram = fate or datagram
         due = time.monotonic() + self._delay * (1 + late * 2 * dice.random())
         for copy in range(1 + repeated):
             heapq.heappush(

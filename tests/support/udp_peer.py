@@ -1,12 +1,14 @@
 """Both ends of the UDP transport, from docs/wire-format.md alone. It imports nothing of ours."""
 
+import hashlib
 import socket
 import struct
 import time
 from typing import NamedTuple
 
-OPEN, ACCEPT, DATA, ACK, CLOSE = range(0x10, 0x15)
-LAST, HAS_PRICE, HAS_BITS = 1, 2, 4
+OPEN, ACCEPT, DATA, ACK, CLOSE, ROOM, DIGEST, VERDICT = range(0x10, 0x18)
+LAST, HAS_PRICE, HAS_BITS, CHECKED = 1, 2, 4, 8
+PUBLISHED = 1
 HEADER, COUNTS = struct.Struct("!BBHIQQ"), struct.Struct("!5I")
 
 
@@ -42,22 +44,31 @@ def open_transfer(sock, address):
     return accept.token
 
 
-def send(sock, address, data, size=1000):
-    """One segment at a time, for a path that loses nothing."""
+def reply_to(sock, datagram):
+    sock.send(datagram)
+    while (reply := sock.recv(99))[0] == ROOM:
+        pass
+    return reply
+
+
+def send(sock, address, data, size=1000, *, checked=True):
+    """One segment at a time and less than a window in all, for a path that loses nothing."""
     token = open_transfer(sock, address)
     count = max(1, -(-len(data) // size))
     for segment in range(count):
-        header = Header(
-            DATA, LAST * (segment == count - 1), size, token, time.monotonic_ns(), segment
-        )
-        sock.send(header.pack() + data[segment * size :][:size])
-        reply = sock.recv(99)
+        flags = LAST * (segment == count - 1) | CHECKED * checked
+        header = Header(DATA, flags, size, token, time.monotonic_ns(), segment)
+        reply = reply_to(sock, header.pack() + data[segment * size :][:size])
         assert header_of(reply) == Header(ACK, 0, 0, token, header.time, segment)
         assert COUNTS.unpack_from(reply, HEADER.size)[0] == segment + 1
+    if checked:
+        digest = hashlib.sha256(data).digest()
+        verdict = reply_to(sock, Header(DIGEST, token=token).pack() + digest)
+        assert verdict == Header(VERDICT, PUBLISHED, token=token).pack() + digest
     sock.send(Header(CLOSE, token=token).pack())
 
 
-def receive(sock, token=0x1234, window=64, on_datagram=lambda *_: None):
+def receive(sock, token=0x1234, window=64, on_datagram=lambda *_: None, *, checked=True):
     """Returns the bytes, once the sender has closed."""
     pieces, arrived, in_order = {}, 0, 0
     while True:
@@ -65,7 +76,9 @@ def receive(sock, token=0x1234, window=64, on_datagram=lambda *_: None):
         header = header_of(datagram)
         on_datagram(datagram, notes, peer)
         if header.type == OPEN:
-            sock.sendto(Header(ACCEPT, 0, 0, token, header.time, window).pack(), peer)
+            sock.sendto(
+                Header(ACCEPT, CHECKED * checked, 0, token, header.time, window).pack(), peer
+            )
         elif (header.type, header.token) == (DATA, token):
             pieces[header.segment] = datagram[HEADER.size :]
             arrived += 1
@@ -75,5 +88,10 @@ def receive(sock, token=0x1234, window=64, on_datagram=lambda *_: None):
             recent = sum(1 << i for i, each in enumerate(before) if each < 0 or each in pieces)
             ack = Header(ACK, 0, 0, token, header.time, header.segment)
             sock.sendto(ack.pack() + COUNTS.pack(in_order, recent, arrived, 0, 0), peer)
+            sock.sendto(Header(ROOM, token=token, segment=in_order + window).pack(), peer)
+        elif (header.type, header.token) == (DIGEST, token):
+            digest = hashlib.sha256(b"".join(map(pieces.get, range(in_order)))).digest()
+            published = PUBLISHED * (digest == datagram[HEADER.size :])
+            sock.sendto(Header(VERDICT, published, token=token).pack() + digest, peer)
         elif (header.type, header.token) == (CLOSE, token):
             return b"".join(pieces[segment] for segment in range(in_order))

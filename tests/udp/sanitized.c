@@ -36,6 +36,8 @@ int main(int count, char **words) {
     do {
         p4u_loop_run(loop, 10000000);
         p4u_read_report(end, &report);
+        if (report.state == P4U_CHECKING) /* a sink agrees with any, and a source gives zeros */
+            p4u_give_digest(end, report.peer_digest, 1);
     } while (report.state < P4U_DONE && !(arrivals && arrivals[0]));
     p4u_remove(end);
     p4u_loop_free(loop);

@@ -5,9 +5,9 @@ import random
 import re
 import resource
 import signal
-import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -18,43 +18,10 @@ from p4price_hosts.udp.addresses import resolve
 from p4price_hosts.udp.partfile import PartFile
 from p4price_lab import cli
 from support.udp import RICH, Receiver, send
-from support.udp_peer import ACK, CLOSE, DATA, Header, header_of, open_transfer, udp_socket
+from support.udp_peer import ACK, CHECKED, CLOSE, DATA, Header, header_of, open_transfer, udp_socket
 
 PAYLOAD = random.Random(6).randbytes(500_000)
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-# Root, with every capability gone, is as good as any user.
-POWERLESS = ["setpriv", "--bounding-set", "-all", "--inh-caps", "-all"] * (os.geteuid() == 0)
-COMMAND = [*POWERLESS, sys.executable, "-c", "from p4price_lab.cli import main; main()"]
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def start():
-    with ExitStack() as stack:
-
-        def start(*words):
-            process = stack.enter_context(subprocess.Popen([*COMMAND, *words], **PIPES))
-            stack.callback(process.kill)
-            return process
-
-        yield start
-
-
-@pytest.fixture
-def listen(start):
-    """Starts recv on a free port, and gives the process and its address."""
-
-    def listen(*words, host=""):
-        process = start("recv", "--listen", f"{host}:0", *words)
-        line = process.stderr.readline().decode()
-        host, port = re.fullmatch(r"listening on \[?(.*?)]?:(\d+)\n", line).groups()
-        return process, (host, int(port))
-
-    return listen
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 @pytest.fixture
@@ -73,7 +40,7 @@ def run(monkeypatch, capsys):
 
 def begin(sock, address):
     token = open_transfer(sock, address)
-    sock.send(Header(DATA, 0, 4, token).pack() + b"half")
+    sock.send(Header(DATA, CHECKED, 4, token).pack() + b"half")
     assert header_of(sock.recv(99)).type == ACK
     return token
 
@@ -137,7 +104,7 @@ def test_a_broken_transfer_leaves_the_old_file_and_nothing_else(listen, how, sta
 def test_a_full_disk_fails_both_ends(listen):
     receiver, address = listen("out")
     resource.prlimit(receiver.pid, resource.RLIMIT_FSIZE, (len(PAYLOAD) - 1,) * 2)
-    with pytest.raises(P4PriceError, match=r"receiver .* stopped.*incomplete"):
+    with pytest.raises(P4PriceError, match=r"receiver .* stopped"):
         send(address, PAYLOAD)
     assert b"cannot write the output (File too large)" in receiver.communicate(timeout=60)[1]
     assert (receiver.returncode, os.listdir()) == (1, [])
@@ -148,7 +115,7 @@ def test_a_file_that_appears_meanwhile_is_kept_and_so_is_ours():
         os.write(part.descriptor, b"ours")
         Path("out").write_text("theirs")
         with pytest.raises(P4PriceError, match=r"kept as out\.\w+\.part"):
-            part.publish()
+            part.publish(sha256(b"ours").digest())
     assert sorted(path.read_text() for path in Path().iterdir()) == ["ours", "theirs"]
 
 
@@ -157,7 +124,7 @@ def test_force_replaces_a_file_and_keeps_it_private():
     path.touch(0o600)
     with closing(PartFile(path, replace=True)) as part:
         os.write(part.descriptor, b"new")
-        part.publish()
+        part.publish(sha256(b"new").digest())
     assert (list(Path().iterdir()), path.read_text()) == ([path], "new")
     assert path.stat().st_mode & 0o777 == 0o600
 

@@ -16,7 +16,21 @@ from p4price_hosts.udp.native import State
 from support import udp_peer
 from support.marking_path import CLONE_NEWNET
 from support.udp import Receiver, send
-from support.udp_peer import ACCEPT, ACK, CLOSE, DATA, LAST, OPEN, Header, open_transfer, udp_socket
+from support.udp_peer import (
+    ACCEPT,
+    ACK,
+    CHECKED,
+    CLOSE,
+    DATA,
+    DIGEST,
+    LAST,
+    OPEN,
+    ROOM,
+    VERDICT,
+    Header,
+    open_transfer,
+    udp_socket,
+)
 
 PAYLOAD = random.Random(4).randbytes(100_000)
 MARKER = 0x0123456789ABCDEF
@@ -64,13 +78,20 @@ def number(dice, bits):
 
 
 def junk(
-    dice, token, *, types=(OPEN, ACCEPT, DATA, DATA, DATA, ACK, 0, 0x22), size=None, time=None
+    dice,
+    token,
+    *,
+    types=(OPEN, ACCEPT, DATA, DATA, DATA, ACK, ROOM, VERDICT, 0, 0x22),
+    size=None,
+    time=None,
 ):
     size = size or number(dice, 16)
     flags = dice.choice([0, 0, 0, dice.getrandbits(8)])
     header = Header(
         dice.choice(types), flags, size, token, time or number(dice, 64), number(dice, 64)
     )
+    if header.type == OPEN:  # a keep-alive that claims too much ends a transfer, as CLOSE does
+        header = header._replace(segment=0)
     counts = b"".join(number(dice, 32).to_bytes(4, "big") for _ in range(5))
     length = dice.choice([size, size, size, 20, number(dice, 14)]) % 12_000
     datagram = header.pack() + (counts + dice.randbytes(length))[:length]
@@ -122,7 +143,7 @@ def test_a_stranger_draws_no_more_than_it_sent_and_spoils_nothing(program, tmp_p
     ):
         stranger.connect(sock.getsockname())
         for _ in range(3000):
-            datagram = junk(dice, number(dice, 32), types=range(0x0F, 0x16))
+            datagram = junk(dice, number(dice, 32), types=range(0x0F, 0x19))
             is_open = datagram[:1] == bytes([OPEN]) and 24 <= len(datagram) <= 9216
             assert [len(reply) for reply in replies_to(stranger, [datagram])] == [24] * is_open
         udp_peer.send(sender, sock.getsockname(), PAYLOAD)
@@ -141,7 +162,7 @@ def test_a_peer_with_a_token_cannot_hurt_the_receiver(program, role, size):
         token = open_transfer(peer, sock.getsockname())
         # The window's last segment comes first, so that no junk can end the transfer early.
         assert replies_to(
-            peer, [Header(DATA, 0, size, token, 0, 2**14 - 1).pack() + bytes(size)], token
+            peer, [Header(DATA, CHECKED, size, token, 0, 2**14 - 1).pack() + bytes(size)], token
         )
         acks = 0
         for _ in range(400):
@@ -150,8 +171,10 @@ def test_a_peer_with_a_token_cannot_hurt_the_receiver(program, role, size):
         assert acks > 30
         peer.send(Header(CLOSE, token=token).pack())
         if role == "many":
-            udp_peer.send(peer, sock.getsockname(), b"\xff" * 4)  # a label that is out of range
-            udp_peer.send(peer, sock.getsockname(), bytes(4))
+            udp_peer.send(
+                peer, sock.getsockname(), b"\xff" * 4, checked=False
+            )  # a label that is out of range
+            udp_peer.send(peer, sock.getsockname(), bytes(4), checked=False)
     assert end.returncode == (State.RUNNING if role == "many" else State.PEER_CLOSED)
 
 
@@ -164,7 +187,7 @@ def test_junk_replies_cannot_hurt_the_sender(program, tmp_path, knows_token):
         header = udp_peer.header_of(datagram)
         for _ in range(5 * (header.type == DATA)):
             used = token if knows_token else token + 1
-            types = (ACCEPT, ACK, ACK, DATA) if knows_token else (ACK, CLOSE)
+            types = (ACCEPT, ACK, ACK, DATA, DIGEST, VERDICT) if knows_token else (ACK, CLOSE, ROOM)
             sock.sendto(junk(dice, used, types=types, size=20, time=header.time), peer)
 
     with udp_socket() as sock, udp_socket() as own, (tmp_path / "in").open("rb") as source:

@@ -4,6 +4,7 @@ import os
 import random
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +14,17 @@ from p4price_hosts import Sender
 from p4price_hosts.udp.native import State
 from p4price_lab.scenario.flow import PRICED_SENDERS
 from support.udp import Receiver, Relay, send
-from support.udp_peer import ACK, CLOSE, DATA, LAST, header_of, open_transfer, udp_socket
+from support.udp_peer import (
+    ACK,
+    CLOSE,
+    DATA,
+    DIGEST,
+    LAST,
+    VERDICT,
+    header_of,
+    open_transfer,
+    udp_socket,
+)
 
 SEGMENT = 1448
 DATA_300K = random.Random(1).randbytes(300_000)
@@ -79,14 +90,15 @@ def test_a_pipe_may_pause_for_longer_than_the_timeout():
 
 
 @pytest.mark.realtime
-def test_a_lost_last_ack_and_lost_closes_are_survived():
-    acks = []
+def test_a_lost_last_ack_digest_or_verdict_and_lost_closes_are_survived():
+    seen = Counter()
 
     def fate(datagram):
-        acks.append(datagram[0] == ACK)
-        return "lost" if datagram[0] == CLOSE or (acks[-1] and sum(acks) == 1) else None
+        seen[kind := datagram[0]] += 1
+        is_first = kind in (ACK, DIGEST, VERDICT) and seen[kind] == 1
+        return "lost" if kind == CLOSE or is_first else None
 
-    with Receiver(timeout=0.5) as receiver, Relay(receiver.address, fate=fate) as relay:
+    with Receiver(timeout=1) as receiver, Relay(receiver.address, fate=fate) as relay:
         assert send(relay.address, b"x").repeats >= 1
         assert receiver.data() == b"x"
 
@@ -108,13 +120,16 @@ def test_a_sender_that_vanishes_is_no_success():
     def fate(datagram):
         header = header_of(datagram)
         return (
-            "lost" if header.type == CLOSE or (header.type, header.flags) == (DATA, LAST) else None
+            "lost"
+            if header.type == CLOSE or (header.type == DATA and header.flags & LAST)
+            else None
         )
 
     with Receiver(timeout=0.3) as receiver, Relay(receiver.address, fate=fate) as relay:
         with pytest.raises(P4PriceError, match="incomplete"):
             send(relay.address, DATA_300K, timeout=0.5)
-        assert receiver.outcome() == State.SILENCE
+        with pytest.raises(P4PriceError, match="sender was silent"):
+            receiver.data()
 
 
 def test_a_second_sender_is_turned_away():

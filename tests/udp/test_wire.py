@@ -115,7 +115,14 @@ class Conversation:
         ask_for_ip_fields(sock)
 
     def ack_for(self, segment):
-        data = PricedUdp(type="DATA", segment_size=3, token=self.token, time_ns=9, segment=segment)
+        data = PricedUdp(
+            type="DATA",
+            flags="checked",
+            segment_size=3,
+            token=self.token,
+            time_ns=9,
+            segment=segment,
+        )
         self.sock.send(bytes(data / b"abc"))
         datagram, notes, *_ = self.sock.recvmsg(99, 256)
         assert ip_fields(notes) == (ECT1, b"")

@@ -6,6 +6,7 @@ import functools
 import os
 import secrets
 import socket
+import sys
 from contextlib import suppress
 from ctypes import c_char_p, c_double, c_int32, c_uint32, c_uint64, c_void_p
 from pathlib import Path
@@ -29,13 +30,16 @@ _SOCKET_BUFFER_BYTES = 4 << 20
 class State(enum.IntEnum):
     WAITING = 0
     RUNNING = 1
-    LINGERING = 2
-    DONE = 3
-    SILENCE = 4
-    PEER_CLOSED = 5
-    SOCKET_FAILED = 6
-    FILE_FAILED = 7
-    NO_MEMORY = 8
+    CHECKING = 2
+    LINGERING = 3
+    DONE = 4
+    SILENCE = 5
+    PEER_CLOSED = 6
+    SOCKET_FAILED = 7
+    FILE_FAILED = 8
+    NO_MEMORY = 9
+    PEER_UNCHECKED = 10
+    BYTES_MISSING = 11
 
 
 class Report(ctypes.Structure):
@@ -51,7 +55,20 @@ class Report(ctypes.Structure):
         ("refused", c_uint64),
         ("rtt_ns", c_uint64),
         ("view", RawView),
+        ("is_checked", c_uint32),
+        ("is_published", c_uint32),
+        ("peer_digest", ctypes.c_uint8 * 32),
+        ("peer", ctypes.c_uint8 * 28),
     )
+
+    def peer_address(self) -> tuple[str, int]:
+        """The host and port of a sink's sender."""
+        raw = bytes(self.peer)
+        family = int.from_bytes(raw[:2], sys.byteorder)
+        host = socket.inet_ntop(family, raw[4:8] if family == socket.AF_INET else raw[8:24])
+        return host.removeprefix("::ffff:") if "." in host else host, int.from_bytes(
+            raw[2:4], "big"
+        )
 
 
 class _SourceConfig(ctypes.Structure):
@@ -86,6 +103,7 @@ _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "p4u_loop_run": (None, [c_void_p, c_uint64]),
     "p4u_loop_run_for_ever": (None, [c_void_p]),
     "p4u_read_report": (None, [c_void_p, ctypes.POINTER(Report)]),
+    "p4u_give_digest": (None, [c_void_p, c_char_p, c_int32]),
     "p4u_remove": (None, [c_void_p]),
     "p4u_loop_free": (None, [c_void_p]),
     "p4m_observe": (None, [ctypes.POINTER(Average), c_uint64, c_double, c_double]),
@@ -135,6 +153,11 @@ def open_socket(family: int) -> socket.socket:
     return sock
 
 
+def new_key() -> bytes:
+    """For a sink's tokens."""
+    return secrets.token_bytes(16)
+
+
 class End:
     """A source or a sink. Close it before its socket and its loop."""
 
@@ -145,6 +168,9 @@ class End:
         report = Report()
         library().p4u_read_report(self._pointer, report)
         return report
+
+    def give_digest(self, digest: bytes, *, is_published: bool = False) -> None:
+        library().p4u_give_digest(self._pointer, digest, is_published)
 
     def close(self) -> None:
         """Call this once. It ends a transfer that is under way, and tells the peer."""
@@ -185,11 +211,12 @@ class Loop:
         *,
         file: int | None = None,
         timeout: float = 0,
+        key: bytes | None = None,
         arrivals: "ctypes.Array[c_uint64] | None" = None,
     ) -> End:
         """The caller keeps `arrivals` alive."""
         config = _SinkConfig(sock.fileno(), _NO_FILE if file is None else file, ns(timeout))
-        config.key[:] = secrets.token_bytes(len(config.key))
+        config.key[:] = key or new_key()
         if arrivals is not None:
             config.arrivals, config.labels = arrivals, len(arrivals)
         return End(library().p4u_add_sink(self._pointer, config))

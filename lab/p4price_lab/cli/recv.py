@@ -28,19 +28,37 @@ def recv(
             help="0.0.0.0 is every IPv4 address, and :: every address. Port 0 picks a free one.",
         ),
     ] = "127.0.0.1:7034",
+    senders: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--from",
+            metavar="HOST",
+            help="Take a transfer only from this host. It may be repeated.",
+            show_default="any, but no other user of this machine",
+        ),
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     timeout: Timeout = "10s",
 ) -> None:
-    """Receive one transfer from `p4price send`. FILE appears only once it is whole."""
+    """Receive one transfer from `p4price send`. FILE appears only once it is checked."""
     signals = StopSignals()
     from p4price_hosts.udp import receiving
     from p4price_hosts.udp.addresses import Address, resolve
     from p4price_hosts.udp.partfile import PartFile
+    from p4price_hosts.udp.strangers import why_unwelcome
 
     if (file is None) != discard:
         raise InputError("give either a file to write (- is standard output) or --discard")
     patience = parse_period("--timeout", timeout)
     address = resolve(listen, lowest_port=0)[0]
+    expected = [each.sockaddr[0] for host in senders or () for each in resolve(host)]
+
+    def welcomes(host: str, port: int) -> bool:
+        is_open = discard and not expected  # nothing is kept
+        if cause := None if is_open else why_unwelcome(host, port, expected):
+            typer.echo(f"turned away a sender at {host}: {cause}", err=True)
+        return not cause
+
     with ExitStack() as stack:
         part, descriptor = None, None
         if file == "-":
@@ -58,10 +76,11 @@ def recv(
             file=descriptor,
             timeout=patience,
             on_ready=lambda: typer.echo(f"listening on {bound}", err=True),
-            on_whole=part.publish if part else lambda: None,
+            publish=part.publish if part else lambda _: None,
+            welcomes=welcomes,
             progress=stack.enter_context(byte_counter()),
         )
-    typer.echo(summary("received", report), err=file == "-")
+    typer.echo(f"{summary('received', report)}; from {report.peer_address()[0]}", err=file == "-")
 
 
 def _standard_output() -> int:

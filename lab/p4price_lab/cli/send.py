@@ -74,6 +74,8 @@ def send(
             timeout=patience,
             progress=stack.enter_context(byte_counter()),
         )
+    if file is not None and not report.is_checked:
+        typer.echo("the receiver only counted the bytes, and kept no copy", err=True)
     typer.echo(summary("sent", report))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import select
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,7 +41,8 @@ def byte_counter() -> Iterator[Callable[[Report], None]]:
     is_shown = sys.stderr.isatty()
 
     def show(report: Report) -> None:
-        if is_shown and report.started_ns:
+        # A terminal that is held by Ctrl-S must not hold the transfer.
+        if is_shown and report.started_ns and select.select([], [sys.stderr], [], 0)[1]:
             print(f"\r{report.bytes:,} bytes", end="", file=sys.stderr, flush=True)
 
     try:
@@ -60,6 +62,8 @@ def summary(verb: str, report: Report) -> str:
     )
     if report.refused:
         line += f", ignored {report.refused:,}"
+    if report.is_checked:
+        line += f"; SHA-256 {bytes(report.peer_digest).hex()}"
     if report.rtt_ns:
         line += f"; round trip {report.rtt_ns / 1e6:.2f} ms"
     return line
