@@ -12,7 +12,11 @@
 #define SLOW_START_BIT 0x02 /* in the byte of the data offset */
 #define TCP_OFFSET_AT 12
 #define TCP_CHECKSUM_AT 16
+#define TCP_OPTIONS_AT 20
+#define TCP_MOST_OPTIONS 40
 #define NEXT_PROGRAM (-1) /* to tc and to tcx alike */
+
+enum { OPTION_END = 0, OPTION_NOP = 1, OPTION_MD5 = 19, OPTION_AO = 29 };
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
@@ -42,6 +46,27 @@ P4P_INLINE int find_segment(struct __sk_buff *packet, struct segment *segment) {
     return protocol == IPPROTO_TCP && header < total && total <= packet->len;
 }
 
+/*
+ * TCP-MD5 (RFC 2385) and TCP-AO (RFC 5925) sign the header, bit and all. Options that cannot be
+ * read may hide either. Under IPsec the segment is not found at all.
+ */
+P4P_INLINE int may_be_signed(struct __sk_buff *packet, __u32 start, __u32 header_length) {
+    __u32 at = TCP_OPTIONS_AT;
+    for (int i = 0; i < TCP_MOST_OPTIONS && at < header_length; i++) {
+        __u8 kind, length = 1;
+        if (bpf_skb_load_bytes(packet, start + at, &kind, 1) || kind == OPTION_MD5 ||
+            kind == OPTION_AO)
+            return 1;
+        if (kind == OPTION_END)
+            return 0;
+        if (kind != OPTION_NOP &&
+            (bpf_skb_load_bytes(packet, start + at + 1, &length, 1) || length < 2))
+            return 1;
+        at += length;
+    }
+    return 0;
+}
+
 P4P_INLINE int is_in_slow_start(struct bpf_sock *sk) {
     struct tcp_sock *tp = sk ? bpf_skc_to_tcp_sock(sk) : 0;
     if (!tp)
@@ -62,8 +87,11 @@ int p4price_start(struct __sk_buff *packet) {
         bpf_skb_load_bytes(packet, segment.start + TCP_OFFSET_AT, &old, sizeof old))
         return NEXT_PROGRAM; /* forwarded, or not TCP */
     /* A socket that only receives never leaves slow start, so pure ACKs go without the bit. */
-    int has_data = segment.length > (old.bytes[0] >> 4) * 4U;
+    __u32 header_length = (old.bytes[0] >> 4) * 4;
+    int has_data = segment.length > header_length;
     if (!(old.bytes[1] & TCP_FLAG_SYN) && !(has_data && is_in_slow_start(packet->sk)))
+        return NEXT_PROGRAM;
+    if (may_be_signed(packet, segment.start, header_length))
         return NEXT_PROGRAM;
     new = old;
     new.bytes[0] |= SLOW_START_BIT;

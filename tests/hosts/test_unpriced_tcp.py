@@ -9,7 +9,7 @@ import pytest
 
 from p4price.errors import InputError
 from p4price_hosts import mark_slow_start, slow_start
-from support.kernel_tcp import priced, reno, transfer
+from support.kernel_tcp import cubic, priced, reno, transfer
 from support.marking_path import SYN, MarkingPath, Packet
 
 pytestmark = pytest.mark.root
@@ -76,16 +76,6 @@ def test_symbiosis_reads_the_switch_report(tcp):
         assert (status.fallback, status.price) == (None, None)
 
 
-def cubic(sock):
-    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"cubic")
-
-
-def has_valid_checksum(packet):
-    addresses = packet.raw[12:20] if packet.is_v4 else packet.raw[8:40]
-    data = bytes(addresses + packet.tcp) + bytes(len(packet.tcp) % 2)
-    return (sum(struct.unpack(f"!{len(data) // 2}H", data)) + 6 + len(packet.tcp)) % 0xFFFF == 0
-
-
 class WatchedPath(MarkingPath):
     """Both hosts set the bit. It notes each segment's kind and reserved bits, before any drop."""
 
@@ -103,7 +93,7 @@ class WatchedPath(MarkingPath):
     def _forward(self, raw, outbound):
         packet = Packet(raw)
         if packet.protocol == socket.IPPROTO_TCP:
-            assert has_valid_checksum(packet)
+            assert packet.tcp_sum() == 0
             kind = "syn" if packet.tcp[13] & SYN else "data" if packet.has_data else "ack"
             self.seen.append((kind, packet.tcp[12] & 0x0E))
         super()._forward(raw, outbound)

@@ -2,6 +2,7 @@
 
 import socket
 import struct
+from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -37,3 +38,43 @@ def transfer(path, size):
     for flow in flows:
         flow.to_send = size
     path.run_until(lambda: all(f.received == size and not unacknowledged(f.sender) for f in flows))
+
+
+def cubic(sock):
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"cubic")
+
+
+def algorithm(sock):
+    return sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, 16).rstrip(b"\0").decode()
+
+
+def marks_heard(sock):
+    return tcp_info(sock, 196)  # tcpi_delivered_ce
+
+
+def data_dscps(flow):
+    """A set that gathers the DSCP of each data segment from now on, with whether it is outbound."""
+    seen = set()
+
+    def note(packet, outbound):
+        if packet.has_data:
+            seen.add((packet.tos >> 2, outbound))
+
+    flow.on_packet = note
+    return seen
+
+
+def transfer_back(path, size):
+    """From each flow's receiver to its sender."""
+    left = {flow.sender: size for flow in path.flows.values()}
+    for flow in path.flows.values():
+        assert flow.receiver.send(bytes(size), socket.MSG_DONTWAIT) == size
+
+    def all_came():
+        for sock in left:
+            with suppress(BlockingIOError):
+                left[sock] -= len(sock.recv(size))
+        return not any(left.values())
+
+    path.run_until(all_came)
+    path.run_until(lambda: not any(unacknowledged(f.receiver) for f in path.flows.values()))

@@ -33,6 +33,7 @@ class Host:
     def __init__(self, stack, side, sysctls):
         self.thread = stack.enter_context(ThreadPoolExecutor(1))
         self.stack = stack
+        self.new_socket = socket.socket  # called in the thread
         self.tun = self.thread.submit(self._set_up, side, sysctls).result()
         stack.callback(os.close, self.tun)
 
@@ -52,7 +53,7 @@ class Host:
 
     def socket(self, ip):
         family = socket.AF_INET if ip == 4 else socket.AF_INET6
-        sock = self.stack.enter_context(self.thread.submit(socket.socket, family).result())
+        sock = self.stack.enter_context(self.thread.submit(self.new_socket, family).result())
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         sock.setblocking(False)
         return sock
@@ -78,6 +79,7 @@ class Flow:
     handshake: list = field(default_factory=list)  # (ECN field, TCP options) of each SYN
     draws: list = field(default_factory=list)
     on_packet: Callable | None = None  # given each later Packet and whether it is outbound
+    loses: Callable | None = None  # given the same for every Packet, it says whether to drop it
 
 
 class Packet:
@@ -108,6 +110,18 @@ class Packet:
     @property
     def has_data(self):
         return len(self.tcp) > (self.tcp[12] >> 4) * 4
+
+    def store_tcp(self):
+        """Puts a changed `tcp` back, with its checksum."""
+        self.tcp[16:18] = bytes(2)
+        struct.pack_into("!H", self.tcp, 16, -self.tcp_sum() % 0xFFFF)
+        self.raw[-len(self.tcp) :] = self.tcp
+
+    def tcp_sum(self):
+        """With the pseudo-header. It is 0 if the checksum is right."""
+        addresses = self.raw[12:20] if self.is_v4 else self.raw[8:40]
+        data = bytes(addresses + self.tcp) + bytes(len(self.tcp) % 2)
+        return (sum(struct.unpack(f"!{len(data) // 2}H", data)) + 6 + len(self.tcp)) % 0xFFFF
 
     def mend_checksum(self):
         if self.is_v4:
@@ -172,6 +186,8 @@ class MarkingPath(ExitStack):
         if packet.protocol != socket.IPPROTO_TCP:
             return
         flow = self.flows[struct.unpack_from("!2H", packet.tcp)[outbound]]
+        if flow.loses and flow.loses(packet, outbound):
+            return
         ecn = packet.tos & 3
         if packet.tcp[13] & SYN:
             flow.handshake.append((ecn, packet.tcp_options))
