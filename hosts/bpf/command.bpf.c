@@ -9,12 +9,13 @@
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-/* p4price_hosts/commands.py mirrors this. Other versions read up to `dscp`, so that part stays. */
+/* p4price_hosts/commands.py mirrors this. Every version reads the first two, so they stay. */
 struct command {
     char label[128];
-    __u64 connections[FEEDBACK_ACCURATE + 1]; /* by enum feedback */
-    __u64 fallbacks[FEEDBACK_ACCURATE + 1];   /* those of them that run another law */
-    __u64 dscp;                               /* 0 leaves it to the algorithm */
+    __u64
+        connections[FEEDBACK_ACCURATE + 1]; /* by enum feedback, of those that run our algorithm */
+    __u64 fallbacks[FALLBACKS];             /* by enum fallback, of all */
+    __u64 dscp;                             /* 0 leaves it to the algorithm */
     struct p4p_params params;
 };
 
@@ -39,15 +40,29 @@ P4P_INLINE void set_class(void *context, const struct command *command) {
     bpf_setsockopt(context, IPPROTO_IPV6, IPV6_TCLASS, &tos, sizeof tos);
 }
 
+/* A socket that connects again still has the algorithm that we gave it: ours, or Reno. */
+P4P_INLINE int has_chosen_algorithm(void *context, struct bpf_sock *sk) {
+    struct inet_connection_sock *icsk = (void *)bpf_skc_to_tcp_sock(sk);
+    if (!icsk || !BPF_CORE_READ_BITFIELD(icsk, icsk_ca_setsockopt) || runs(context, priced()))
+        return 0;
+    struct connection *earlier = connection_of(sk);
+    return !earlier || earlier->has_own_algorithm || !runs(context, reno());
+}
+
 P4P_INLINE void adopt(void *context, struct bpf_sock *sk) {
     struct command *command = the_command();
+    if (!command || !sk)
+        return;
+    int has_own_algorithm = has_chosen_algorithm(context, sk);
     /* The choice fails once `p4price host remove` has run, and the socket then stays as it was. */
-    if (!command || !sk || switch_to_priced(context))
+    if (!has_own_algorithm && switch_to(context, priced()))
         return;
     struct connection *connection =
         bpf_sk_storage_get(&p4price_sockets, sk, 0, BPF_SK_STORAGE_GET_F_CREATE);
-    if (connection)
+    if (connection) {
         connection->params = command->params;
+        connection->has_own_algorithm = has_own_algorithm;
+    }
     set_class(context, command);
 }
 
@@ -79,16 +94,34 @@ ADDRESS_HOOK(bind6, class_datagrams)
 ADDRESS_HOOK(sendmsg4, class_datagrams)
 ADDRESS_HOOK(sendmsg6, class_datagrams)
 
-P4P_INLINE void count_connection(struct bpf_sock *sk) {
+P4P_INLINE void count(const struct connection *connection, __s64 step) {
     struct command *command = the_command();
-    struct connection *connection = connection_of(sk);
-    struct tcp_sock *tp = bpf_skc_to_tcp_sock(sk);
-    if (!command || !connection || !tp)
+    __u64 fallback = connection->counted_fallback;
+    if (!command || fallback >= FALLBACKS)
+        return;
+    __sync_fetch_and_add(&command->fallbacks[fallback], step);
+    if (fallback != FALLBACK_OWN_ALGORITHM)
+        __sync_fetch_and_add(&command->connections[connection->counted_feedback & 3], step);
+}
+
+/* A connection counts from the end of its handshake, as whatever it was last. */
+P4P_INLINE void keep_count(struct bpf_sock_ops *ops) {
+    struct connection *connection = our_connection(ops);
+    struct tcp_sock *tp = tcp_of(ops);
+    if (!connection || !tp)
         return;
     enum feedback feedback = feedback_of(tp, connection);
-    __sync_fetch_and_add(&command->connections[feedback & 3], 1);
-    if (law_for(connection, feedback) != connection->params.law)
-        __sync_fetch_and_add(&command->fallbacks[feedback & 3], 1);
+    if (ops->op != BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB &&
+        ops->op != BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB) {
+        if (!connection->is_counted || (feedback == connection->counted_feedback &&
+                                        connection->fallback == connection->counted_fallback))
+            return;
+        count(connection, -1);
+    }
+    connection->is_counted = 1;
+    connection->counted_feedback = feedback;
+    connection->counted_fallback = connection->fallback;
+    count(connection, 1);
 }
 
 SEC("sockops")
@@ -96,11 +129,6 @@ int p4price_tcp(struct bpf_sock_ops *ops) {
     if (ops->op == BPF_SOCK_OPS_TCP_LISTEN_CB)
         adopt(ops, ops->sk);
     follow_tcp(ops);
-    if (ops->op != BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB &&
-        ops->op != BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB)
-        return 1;
-    struct bpf_sock *sk = ops->sk;
-    if (sk)
-        count_connection(sk);
+    keep_count(ops);
     return 1;
 }

@@ -5,10 +5,6 @@
 #include "options.h"
 #include "sender.h"
 
-/* The loader replaces the seven Xs, wherever they stand in the object file, to name its run. */
-#define ALGORITHM p4price_XXXXXXX
-#define ALGORITHM_NAME "p4price_XXXXXXX"
-
 enum feedback { FEEDBACK_NONE, FEEDBACK_CLASSIC, FEEDBACK_ECHO, FEEDBACK_ACCURATE };
 
 struct connection {
@@ -21,6 +17,7 @@ struct connection {
     uint64_t echoes; /* of the price or the four bits */
     uint32_t price;  /* the last that was echoed */
     uint8_t peer_is_ours;
+    uint8_t fallback; /* enum fallback */
     struct p4p_view view;
 
     struct p4p_sender sender;
@@ -31,6 +28,17 @@ struct connection {
     uint8_t ca_state;
 
     uint8_t parked; /* running Reno until the handshake ends */
+    uint8_t syn_was_resent;
+    uint8_t has_own_algorithm; /* which the program chose in place of ours */
+    uint8_t peer_has_left;     /* the same, at the other end */
+    uint8_t dscp;              /* the last that we gave it */
+
+    /* See resume.h. */
+    uint8_t has_resumed_ecn, late_syn_acks;
+    uint64_t opened_ns;
+
+    /* Where command.bpf.c has counted it. */
+    uint8_t is_counted, counted_feedback, counted_fallback;
 
     /* The last data segment that arrived. */
     uint8_t last_was_marked;
@@ -42,7 +50,6 @@ struct connection {
     union option owed;    /* for the last that TCP took as data */
     union option heard;   /* from the peer, on the ACK at hand */
     uint8_t has_seen_bits;
-    uint8_t bits_sent;
 };
 
 struct {
@@ -61,7 +68,7 @@ P4P_INLINE int ecn_mode(const struct tcp_sock *tp) {
 }
 
 P4P_INLINE enum feedback feedback_of(struct tcp_sock *tp, const struct connection *connection) {
-    if (ecn_mode(tp) == TCP_ECN_MODE_CLASSIC)
+    if (ecn_mode(tp) == TCP_ECN_MODE_CLASSIC || connection->has_resumed_ecn)
         return connection->peer_is_ours ? FEEDBACK_ECHO : FEEDBACK_CLASSIC;
     if (ecn_mode(tp) != TCP_ECN_MODE_ACCURATE)
         return FEEDBACK_NONE;
@@ -72,19 +79,9 @@ P4P_INLINE enum feedback feedback_of(struct tcp_sock *tp, const struct connectio
     return FEEDBACK_ACCURATE;
 }
 
-/* The law asked for, or the one that this feedback can drive in its place. */
-P4P_INLINE uint32_t law_for(const struct connection *connection, enum feedback feedback) {
-    uint32_t law = connection->params.law;
-    /* Only a peer of ours echoes MCP's code. */
-    if (feedback == FEEDBACK_NONE || (law == P4P_LAW_MCP && !connection->peer_is_ours))
-        return P4P_LAW_RENO;
-    return feedback == FEEDBACK_CLASSIC && p4p_needs_each_mark(law) ? P4P_LAW_RM : law;
-}
-
-/* The kernel's Reno is always built in, and sends nothing as ECT unless ECN was agreed. */
-P4P_INLINE long switch_to_reno(void *context) {
-    char name[] = {'r', 'e', 'n', 'o', 0};
-    return bpf_setsockopt(context, IPPROTO_TCP, TCP_CONGESTION, name, sizeof name);
+/* TCP-AO (RFC 5925) does, and Linux signs before we could write one. TCP-MD5 leaves them out. */
+P4P_INLINE int signs_options(const struct tcp_sock *tp) {
+    return bpf_core_field_exists(tp->ao_info) && tp->ao_info;
 }
 
 #endif

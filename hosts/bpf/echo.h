@@ -14,6 +14,8 @@ P4P_INLINE void set_ece(struct tcp_sock *tp, int on) {
 
 P4P_INLINE void echo_segment(struct sock *sk, struct connection *connection, int marked) {
     struct tcp_sock *tp = (void *)sk;
+    if (!connection->peer_is_ours)
+        return;
     if (connection->feedback == FEEDBACK_ECHO) {
         /* The kernel puts off even an urgent ACK while the application holds the socket. */
         int ack_is_owed = connection->last_segs_out == tp->segs_out;
@@ -26,10 +28,8 @@ P4P_INLINE void echo_segment(struct sock *sk, struct connection *connection, int
         connection->last_rcv_nxt = tp->rcv_nxt;
         connection->last_segs_out = tp->segs_out;
     }
-    if (connection->peer_is_ours) {
-        accept_signal(connection);
-        ((struct inet_connection_sock *)sk)->icsk_ack.pending |= ICSK_ACK_NOW;
-    }
+    accept_signal(connection);
+    ((struct inet_connection_sock *)sk)->icsk_ack.pending |= ICSK_ACK_NOW;
 }
 
 #endif

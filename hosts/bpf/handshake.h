@@ -6,7 +6,10 @@
 #ifndef P4P_HANDSHAKE_H
 #define P4P_HANDSHAKE_H
 
-#include "connection.h"
+#include "algorithm.h"
+#include "dscp.h"
+#include "fallback.h"
+#include "resume.h"
 
 struct port {
     __u64 network_namespace;
@@ -22,21 +25,12 @@ struct {
     __type(value, __u64);
 } p4price_ports SEC(".maps");
 
-static const volatile char algorithm_name[TCP_CA_NAME_MAX] = ALGORITHM_NAME;
-
-P4P_INLINE long switch_to_priced(void *context) {
-    char name[TCP_CA_NAME_MAX];
-    for (int i = 0; i < TCP_CA_NAME_MAX; i++)
-        name[i] = algorithm_name[i];
-    return bpf_setsockopt(context, IPPROTO_TCP, TCP_CONGESTION, name, sizeof name);
-}
-
 P4P_INLINE int has_hello(struct bpf_sock_ops *ops, __u64 where) {
     return find_option(ops, where).length == HELLO;
 }
 
-P4P_INLINE void change_callbacks(struct bpf_sock_ops *ops, int add, int remove) {
-    bpf_sock_ops_cb_flags_set(ops, (ops->bpf_sock_ops_cb_flags | add) & ~remove);
+P4P_INLINE void add_callbacks(struct bpf_sock_ops *ops, int flags) {
+    bpf_sock_ops_cb_flags_set(ops, ops->bpf_sock_ops_cb_flags | flags);
 }
 
 P4P_INLINE struct connection *our_connection(struct bpf_sock_ops *ops) {
@@ -44,12 +38,22 @@ P4P_INLINE struct connection *our_connection(struct bpf_sock_ops *ops) {
     return sk ? connection_of(sk) : 0;
 }
 
+P4P_INLINE int is_priced(struct bpf_sock_ops *ops) {
+    struct connection *connection = our_connection(ops);
+    return connection && !connection->has_own_algorithm;
+}
+
+P4P_INLINE struct tcp_sock *tcp_of(struct bpf_sock_ops *ops) {
+    struct bpf_sock *sk = ops->sk;
+    return sk ? bpf_skc_to_tcp_sock(sk) : 0;
+}
+
 P4P_INLINE struct port local_port(struct bpf_sock_ops *ops) {
     return (struct port){bpf_get_netns_cookie(ops), ops->local_port};
 }
 
 P4P_INLINE void start_listening(struct bpf_sock_ops *ops) {
-    if (!our_connection(ops))
+    if (!is_priced(ops))
         return;
     struct port port = local_port(ops);
     __u64 none = 0;
@@ -60,11 +64,11 @@ P4P_INLINE void start_listening(struct bpf_sock_ops *ops) {
     __sync_fetch_and_add(listeners, 1);
     int on = 1;
     bpf_setsockopt(ops, IPPROTO_TCP, TCP_SAVE_SYN, &on, sizeof on);
-    change_callbacks(ops, BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG | BPF_SOCK_OPS_STATE_CB_FLAG, 0);
+    add_callbacks(ops, BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG | BPF_SOCK_OPS_STATE_CB_FLAG);
 }
 
 P4P_INLINE void stop_listening(struct bpf_sock_ops *ops) {
-    if (!our_connection(ops))
+    if (!is_priced(ops))
         return;
     struct port port = local_port(ops);
     __u64 *listeners = bpf_map_lookup_elem(&p4price_ports, &port);
@@ -73,8 +77,10 @@ P4P_INLINE void stop_listening(struct bpf_sock_ops *ops) {
 }
 
 P4P_INLINE int should_say_hello(struct bpf_sock_ops *ops) {
-    if (!(ops->skb_tcp_flags & TCP_FLAG_ACK))
-        return our_connection(ops) != 0;
+    if (!(ops->skb_tcp_flags & TCP_FLAG_ACK)) {
+        struct tcp_sock *tp = tcp_of(ops);
+        return tp && is_priced(ops) && !signs_options(tp);
+    }
     /* A SYN cookie keeps no record of the offer, so we could not honour it. */
     if (ops->args[0] == BPF_WRITE_HDR_TCP_SYNACK_COOKIE)
         return 0;
@@ -90,46 +96,92 @@ P4P_INLINE union option option_to_send(struct bpf_sock_ops *ops) {
     return connection ? connection->owed : new_option(NO_OPTION);
 }
 
-P4P_INLINE void read_echo(struct bpf_sock_ops *ops) {
+P4P_INLINE int should_say_resume(struct bpf_sock_ops *ops, union option other) {
+    if (other.length == HELLO)
+        return ops->skb_tcp_flags & TCP_FLAG_ACK;
     struct connection *connection = our_connection(ops);
-    if (connection && connection->peer_is_ours)
-        connection->heard = find_option(ops, 0);
+    struct tcp_sock *tp = tcp_of(ops);
+    return connection && tp && is_resuming(tp, connection);
 }
 
-/*
- * An algorithm that asks for ECN also sends its SYN as ECT, and Linux refuses classic ECN to such
- * a SYN. The request is already in the TCP header by now, and changing algorithm clears the ECT.
- */
-P4P_INLINE void send_syn_as_not_ect(struct bpf_sock_ops *ops) {
-    struct bpf_sock *sk = ops->sk;
-    if (!sk)
+/* Either call fails if other options, such as SACK, took the room. */
+P4P_INLINE void add_option(struct bpf_sock_ops *ops, union option option) {
+    if (ops->op == BPF_SOCK_OPS_HDR_OPT_LEN_CB)
+        bpf_reserve_hdr_opt(ops, option.length, 0);
+    else
+        bpf_store_hdr_opt(ops, &option, sizeof option, 0); /* as much as its length says */
+}
+
+P4P_INLINE void add_options(struct bpf_sock_ops *ops) {
+    union option option = option_to_send(ops);
+    if (option.length)
+        add_option(ops, option);
+    if (should_say_resume(ops, option))
+        add_option(ops, resume_option());
+}
+
+P4P_INLINE void read_option(struct bpf_sock_ops *ops) {
+    struct connection *connection = our_connection(ops);
+    struct tcp_sock *tp = tcp_of(ops);
+    if (!connection || !tp || !connection->peer_is_ours)
         return;
-    struct connection *connection = connection_of(sk);
-    struct tcp_sock *tp = bpf_skc_to_tcp_sock(sk);
-    if (connection && tp && !connection->parked && ecn_mode(tp) == TCP_ECN_MODE_CLASSIC)
-        connection->parked = switch_to_reno(ops) == 0;
+    connection->heard = find_option(ops, 0);
+    if (connection->heard.length == GOODBYE) {
+        connection->peer_is_ours = connection->owed.word = 0;
+        connection->peer_has_left = 1;
+        connection->fallback = fallback_of(tp, connection);
+    }
+}
+
+P4P_INLINE void prepare_segment(struct bpf_sock_ops *ops) {
+    struct connection *connection = our_connection(ops);
+    struct tcp_sock *tp = tcp_of(ops);
+    if (!connection || !tp)
+        return;
+    if (connection->has_own_algorithm)
+        set_dscp(ops, connection, 0);
+    else if (is_resuming(tp, connection) && meets_black_hole(connection))
+        withdraw_ecn(ops, connection);
+    /*
+     * An algorithm that asks for ECN also sends its SYN as ECT, which only AccECN allows. The
+     * request is already in the TCP header by now, and changing algorithm clears the ECT.
+     */
+    int is_syn = (ops->skb_tcp_flags & (TCP_FLAG_SYN | TCP_FLAG_ACK)) == TCP_FLAG_SYN;
+    int asks_for_accurate_ecn =
+        ecn_mode(tp) & TCP_ECN_MODE_ACCURATE && ops->skb_tcp_flags & TCP_FLAG_ECE;
+    if (is_syn && !asks_for_accurate_ecn && runs(ops, priced()))
+        connection->parked = switch_to(ops, reno()) == 0;
 }
 
 P4P_INLINE void finish_handshake(struct bpf_sock_ops *ops, __u64 offer_in) {
-    struct bpf_sock *sk = ops->sk;
-    if (!sk)
-        return;
-    struct connection *connection = connection_of(sk);
-    struct tcp_sock *tp = bpf_skc_to_tcp_sock(sk);
+    struct connection *connection = our_connection(ops);
+    struct tcp_sock *tp = tcp_of(ops);
     if (!connection || !tp)
         return;
+    int is_parked = connection->parked && runs(ops, reno());
+    int is_client = ops->op == BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB;
+    connection->parked = connection->late_syn_acks = 0;
+    connection->opened_ns = bpf_ktime_get_ns();
+    connection->has_own_algorithm = !is_parked && !runs(ops, priced());
     connection->peer_is_ours = has_hello(ops, offer_in);
+    /* A server's resent SYN-ACK is not why a client did not ask for ECN. */
+    connection->syn_was_resent = tp->total_retrans && (is_client || ecn_mode(tp));
+    connection->has_resumed_ecn = agrees_to_resume(ops, tp, connection);
     if (connection->peer_is_ours)
-        change_callbacks(ops, BPF_SOCK_OPS_PARSE_UNKNOWN_HDR_OPT_CB_FLAG, 0);
-    else
-        change_callbacks(ops, 0, BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG);
-    if (connection->parked && ecn_mode(tp))
-        switch_to_priced(ops);
-    connection->parked = 0;
+        add_callbacks(ops, BPF_SOCK_OPS_PARSE_UNKNOWN_HDR_OPT_CB_FLAG);
+    if (connection->has_own_algorithm) {
+        /* Its listener changed algorithm after `listen`. Ours steps in, to keep the offer. */
+        union algorithm own = algorithm_of(ops);
+        if (connection->has_resumed_ecn && !switch_to(ops, priced()))
+            switch_to(ops, own);
+        give_way(connection);
+    } else if (is_parked && feedback_of(tp, connection) != FEEDBACK_NONE) {
+        switch_to(ops, priced());
+    }
+    connection->fallback = fallback_of(tp, connection);
 }
 
 P4P_INLINE void follow_tcp(struct bpf_sock_ops *ops) {
-    union option option;
     switch (ops->op) {
     case BPF_SOCK_OPS_TCP_LISTEN_CB:
         start_listening(ops);
@@ -139,23 +191,18 @@ P4P_INLINE void follow_tcp(struct bpf_sock_ops *ops) {
             stop_listening(ops);
         break;
     case BPF_SOCK_OPS_TCP_CONNECT_CB:
-        if (our_connection(ops))
-            change_callbacks(ops, BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG, 0);
+        if (is_priced(ops))
+            add_callbacks(ops, BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG);
         break;
     case BPF_SOCK_OPS_HDR_OPT_LEN_CB:
-        option = option_to_send(ops);
-        if (option.length)
-            bpf_reserve_hdr_opt(ops, option.length, 0); /* which fails if SACK took the room */
-        if (option.length == HELLO)
-            send_syn_as_not_ect(ops);
+        prepare_segment(ops);
+        add_options(ops);
         break;
     case BPF_SOCK_OPS_WRITE_HDR_OPT_CB:
-        option = option_to_send(ops);
-        if (option.length)
-            bpf_store_hdr_opt(ops, &option, sizeof option, 0); /* as much as its length says */
+        add_options(ops);
         break;
     case BPF_SOCK_OPS_PARSE_HDR_OPT_CB:
-        read_echo(ops);
+        read_option(ops);
         break;
     case BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB:
         finish_handshake(ops, 0);

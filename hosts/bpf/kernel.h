@@ -22,6 +22,7 @@
 #define TCP_CONG_NEEDS_ECN 0x2
 #define TCP_FLAG_SYN 0x02
 #define TCP_FLAG_ACK 0x10
+#define TCP_FLAG_ECE 0x40
 
 #define TCP_ECN_MODE_CLASSIC 0x01
 #define TCP_ECN_DEMAND_CWR 0x04 /* set ECE on what we send */
@@ -40,7 +41,12 @@ enum tcp_ca_event { CA_EVENT_ECN_NO_CE = 4, CA_EVENT_ECN_IS_CE = 5 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct sock_common {
+    unsigned char skc_state;
+};
+
 struct sock {
+    struct sock_common __sk_common;
     unsigned long sk_pacing_rate;
     unsigned long sk_max_pacing_rate;
     __u32 sk_pacing_status;
@@ -54,13 +60,18 @@ struct inet_connection_sock {
     const struct inet_connection_sock_af_ops *icsk_af_ops;
     __u16 icsk_ext_hdr_len;
     __u8 icsk_ca_state : 5;
+    __u8 icsk_ca_setsockopt : 1;
     struct {
         __u8 pending;
     } icsk_ack;
 };
 
+struct tcp_ao_info;
+
 struct tcp_sock {
     __u64 tcp_mstamp; /* microseconds */
+    __u64 bytes_acked;
+    __u64 bytes_received;
     __u16 tcp_header_len;
     __u32 rcv_nxt;
     __u32 snd_nxt;
@@ -75,10 +86,12 @@ struct tcp_sock {
     __u32 sacked_out;
     __u32 lost_out;
     __u32 retrans_out;
+    __u32 total_retrans;
     __u32 delivered;
     __u32 delivered_ce;
     __u8 ecn_flags;
-    __u8 accecn_fail_mode : 4; /* only in kernels with AccECN */
+    __u8 accecn_fail_mode : 4;   /* only in kernels with AccECN */
+    struct tcp_ao_info *ao_info; /* only in kernels with TCP-AO */
 };
 
 struct ack_sample {
@@ -89,6 +102,7 @@ struct ack_sample {
 
 struct tcp_congestion_ops {
     void (*init)(struct sock *);
+    void (*release)(struct sock *);
     void (*pkts_acked)(struct sock *, const struct ack_sample *);
     void (*cong_control)(struct sock *);
     void (*set_state)(struct sock *, __u8);

@@ -1,6 +1,6 @@
 /*
- * Our experimental TCP options (RFC 6994; docs/wire-format.md). They share a kind and an
- * identifier, and their lengths tell them apart.
+ * Our experimental TCP options (RFC 6994; docs/wire-format.md). But for RESUME they share a
+ * kind and an identifier, and their lengths tell them apart.
  */
 #ifndef P4P_OPTIONS_H
 #define P4P_OPTIONS_H
@@ -8,7 +8,10 @@
 #include "fixed.h"
 #include "kernel.h"
 
-enum option_length { NO_OPTION = 0, HELLO = 4, ECHO_OF_BITS = 5, ECHO_OF_PRICE = 8 };
+#define OPTION_KIND 254
+#define RESUME_KIND 253
+
+enum option_length { NO_OPTION = 0, HELLO = 4, ECHO_OF_BITS = 5, GOODBYE = 6, ECHO_OF_PRICE = 8 };
 
 /* One aligned word, so that it can pass between programs that share no lock. */
 union option {
@@ -26,7 +29,7 @@ union option {
 
 P4P_INLINE union option new_option(enum option_length length) {
     union option option = {0};
-    option.kind = 254;
+    option.kind = OPTION_KIND;
     option.length = length;
     option.identifier[0] = 'P';
     option.identifier[1] = '4';

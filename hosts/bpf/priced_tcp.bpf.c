@@ -25,7 +25,8 @@ P4P_INLINE struct connection *started_connection(struct sock *sk) {
 }
 
 /* The parameters asked for, with a law that this feedback can drive. */
-P4P_INLINE struct p4p_params choose_law(struct connection *connection, enum feedback feedback) {
+P4P_INLINE struct p4p_params choose_law(struct tcp_sock *tp, struct connection *connection) {
+    enum feedback feedback = feedback_of(tp, connection);
     struct p4p_params params = connection->params;
     params.law = law_for(connection, feedback);
     /* Only the per-mark source has a k that means to it what TCP/RM's does. */
@@ -33,6 +34,7 @@ P4P_INLINE struct p4p_params choose_law(struct connection *connection, enum feed
         params.gain = 0;
     connection->feedback = feedback;
     connection->law = params.law;
+    connection->fallback = fallback_of(tp, connection);
     return params;
 }
 
@@ -73,16 +75,27 @@ void p4price_init(__u64 *arguments) {
     struct tcp_sock *tp = (void *)sk;
     struct connection *connection =
         bpf_sk_storage_get(&p4price_sockets, sk, 0, BPF_SK_STORAGE_GET_F_CREATE);
+    if (!connection) {
+        switch_to(sk, reno());
+        return;
+    }
+    connection->has_own_algorithm = 0;
+    if (connection->has_resumed_ecn)
+        set_ecn_mode(tp, TCP_ECN_MODE_CLASSIC);
+    else if (meets_black_hole(connection))
+        set_ecn_mode(tp, 0);
     /* Under this algorithm the kernel would send ECT though nobody reports the marks. */
-    if (!connection || !ecn_mode(tp)) {
-        switch_to_reno(sk);
+    if (!ecn_mode(tp)) {
+        choose_law(tp, connection);
+        set_dscp(sk, connection, 0);
+        switch_to(sk, reno());
         return;
     }
     if (!connection->params.marks_per_second) {
         connection->params.marks_per_second = DEFAULT_MARKS_PER_SECOND;
         connection->params.slow_start = 1;
     }
-    struct p4p_params params = choose_law(connection, feedback_of(tp, connection));
+    struct p4p_params params = choose_law(tp, connection);
     p4p_init(&connection->sender, &params, tp->tcp_mstamp * 1000, tp->srtt_us * 125ULL);
     p4p_seed(&connection->sender, bpf_get_prandom_u32());
     connection->sender.frame_bytes = frame_bytes(sk);
@@ -91,8 +104,22 @@ void p4price_init(__u64 *arguments) {
     connection->last_segs_out = tp->segs_out - 1;
     if (sk->sk_pacing_status == SK_PACING_NONE)
         sk->sk_pacing_status = SK_PACING_NEEDED;
-    name_flow(sk, connection);
+    set_dscp(sk, connection, dscp_for(connection, 0));
     apply_window(sk, connection);
+}
+
+/* This callback may not change the DSCP. Our ACK has handshake.h do so, and tells the peer. */
+SEC("struct_ops/release")
+void p4price_release(__u64 *arguments) {
+    struct sock *sk = SOCKET(arguments);
+    struct tcp_sock *tp = (void *)sk;
+    struct connection *connection = started_connection(sk);
+    __u8 state = sk->__sk_common.skc_state;
+    if (!connection || state == BPF_TCP_CLOSE)
+        return;
+    give_way(connection);
+    if (state != BPF_TCP_SYN_SENT && state != BPF_TCP_SYN_RECV)
+        bpf_tcp_send_ack(tp, tp->rcv_nxt);
 }
 
 SEC("struct_ops/pkts_acked")
@@ -111,8 +138,9 @@ void p4price_ack(__u64 *arguments) {
     struct connection *connection = started_connection(sk);
     if (!connection)
         return;
-    if (connection->feedback == FEEDBACK_ACCURATE && feedback_of(tp, connection) == FEEDBACK_NONE) {
-        struct p4p_params params = choose_law(connection, FEEDBACK_NONE);
+    enum feedback feedback = feedback_of(tp, connection);
+    if (feedback != connection->feedback || law_for(connection, feedback) != connection->law) {
+        struct p4p_params params = choose_law(tp, connection);
         p4p_set_params(&connection->sender, &params);
     }
     struct p4p_feedback ack = {
@@ -137,7 +165,7 @@ void p4price_ack(__u64 *arguments) {
     connection->sender.frame_bytes = frame_bytes(sk);
     p4p_on_ack(&connection->sender, &ack);
     apply_window(sk, connection);
-    send_bits(sk, connection, tp->packets_out || tp->write_seq != tp->snd_nxt);
+    set_dscp(sk, connection, dscp_for(connection, tp->packets_out || tp->write_seq != tp->snd_nxt));
 }
 
 SEC("struct_ops/set_state")
@@ -195,6 +223,7 @@ __u32 p4price_burst(void) {
 SEC(".struct_ops")
 struct tcp_congestion_ops ALGORITHM = {
     .init = (void *)p4price_init,
+    .release = (void *)p4price_release,
     .pkts_acked = (void *)p4price_rtt,
     .cong_control = (void *)p4price_ack,
     .set_state = (void *)p4price_state,

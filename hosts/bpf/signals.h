@@ -5,9 +5,9 @@
 #ifndef P4P_SIGNALS_H
 #define P4P_SIGNALS_H
 
-#include "connection.h"
+#include "dscp.h"
+#include "resume.h"
 
-#define DSCP_LOCAL_POOL 0x03 /* xxxx11 (RFC 2474) */
 #define IPV4_PRICE_OPTION 0x1e087034
 #define IPV6_PRICE_OPTION 0x3e04
 #define IPV6_HOP_BY_HOP 0
@@ -62,6 +62,7 @@ int p4price_arrive(struct __sk_buff *packet) {
     struct connection *connection = sk ? connection_of(sk) : 0;
     if (!connection || !connection->peer_is_ours)
         return 1;
+    note_late_syn_ack(packet, connection);
     union option echo = read_ip_header(packet);
     /* Most flows use the DSCP only to name themselves. They need no echo, and pay for none. */
     if (echo.length == ECHO_OF_BITS && echo.bits)
@@ -93,47 +94,6 @@ P4P_INLINE void report_signal(struct connection *connection, struct p4p_feedback
         /* Our DSCP met a four-bit port, which sets the first bit where it would have marked. */
         ack->marked = ack->acked;
     }
-}
-
-P4P_INLINE void replace_dscp(struct sock *sk, int level, int name, int old_dscp, int new_dscp) {
-    int tos = 0, priority = 0;
-    if (bpf_getsockopt(sk, level, name, &tos, sizeof tos) || tos >> 2 != old_dscp)
-        return; /* the other family's, or the application chose one */
-    tos = new_dscp << 2 | (tos & 3);
-    /* Linux would read the bits as RFC 1349's, and move the socket to a lower band. */
-    int has_priority = !bpf_getsockopt(sk, SOL_SOCKET, SO_PRIORITY, &priority, sizeof priority);
-    bpf_setsockopt(sk, level, name, &tos, sizeof tos);
-    if (has_priority)
-        bpf_setsockopt(sk, SOL_SOCKET, SO_PRIORITY, &priority, sizeof priority);
-}
-
-P4P_INLINE void change_dscp(struct sock *sk, int old_dscp, int new_dscp) {
-    replace_dscp(sk, IPPROTO_IP, IP_TOS, old_dscp, new_dscp);
-    replace_dscp(sk, IPPROTO_IPV6, IPV6_TCLASS, old_dscp, new_dscp);
-}
-
-/*
- * DSCP 000011 asks for the four bits. It also tells a coupled port that the flow is priced, in
- * place of ECT(1): Linux sets ECT(0) afresh for each segment, whatever the algorithm asks.
- */
-P4P_INLINE void name_flow(struct sock *sk, const struct connection *connection) {
-    /* A four-bit port would give this flow bits that nobody echoes, and no marks. */
-    if (connection->params.signal == P4P_SIGNAL_FOUR_BITS && !connection->peer_is_ours)
-        return;
-    if (connection->law != P4P_LAW_RENO && connection->law != P4P_LAW_SYMBIOSIS)
-        change_dscp(sk, 0, DSCP_LOCAL_POOL);
-}
-
-/*
- * MCP's request for fairness. The DSCP is the socket's, so pure ACKs carry it too: a connection
- * with nothing to send must not ask, or its ACKs would keep a path fairing for ever.
- */
-P4P_INLINE void send_bits(struct sock *sk, struct connection *connection, int has_data) {
-    __u8 bits = has_data ? p4p_bits_to_send(&connection->sender) : 0;
-    if (bits == connection->bits_sent)
-        return;
-    change_dscp(sk, connection->bits_sent << 2 | DSCP_LOCAL_POOL, bits << 2 | DSCP_LOCAL_POOL);
-    connection->bits_sent = bits;
 }
 
 #endif

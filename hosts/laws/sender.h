@@ -53,6 +53,14 @@ P4P_INLINE int p4p_needs_each_mark(uint32_t law) {
            !p4p_takes_marks_as_loss(law);
 }
 
+/*
+ * Whether a flow should name itself as priced. The others cut their window once a round, as Reno
+ * does, so a coupled port must give them its classic signal. MCP's name asks for its load code.
+ */
+P4P_INLINE int p4p_is_named_priced(uint32_t law) {
+    return p4p_needs_each_mark(law) || law == P4P_LAW_MCP;
+}
+
 P4P_INLINE void p4p_avoid_congestion(struct p4p_sender *sender, const struct p4p_feedback *ack) {
     switch (sender->params.law) {
     case P4P_LAW_PRICE:

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 
 from p4price_hosts import libbpf
 from p4price_hosts.build import NAME_PLACEHOLDER, compiled_object
+from p4price_hosts.fallbacks import Fallback
 from p4price_hosts.leftovers import ALGORITHM_PREFIX
 from p4price_hosts.loader import explained
-from p4price_hosts.sender import Sender
+from p4price_hosts.sender import PARAMS, Sender
 from p4price_hosts.sockets import Feedback, PricedTcp
 
 _MAP = "p4price_command"
 _LABEL_BYTES = 128
-_HEAD = struct.Struct(f"={_LABEL_BYTES}s{2 * len(Feedback)}QQ")  # of `struct command`
+# `struct command`: the part that every version has, and the whole.
+_HEAD = struct.Struct(f"={_LABEL_BYTES}s{len(Feedback)}Q")
+_COMMAND = struct.Struct(f"{_HEAD.format}{len(Fallback)}QQ{PARAMS.size}s")
 _LIBRARY_ONLY = b"p4price_hello"  # p4price_tcp does its work here
 # A cgroup below that has programs of its own runs only those: the innermost `exec` wins.
 _ALLOW_OVERRIDE = 1
@@ -33,8 +36,8 @@ class Policy:
 @dataclass(frozen=True)
 class Command:
     label: str
-    connections: dict[Feedback, int]
-    fallbacks: dict[Feedback, int]  # the connections that run another law than was asked for
+    connections: dict[Feedback, int]  # but for those whose program chose their algorithm
+    fallbacks: dict[Fallback, int]
 
 
 @contextmanager
@@ -60,10 +63,13 @@ def attached(tcp: PricedTcp, cgroup: int, policy: Policy) -> Iterator[int]:
 def read_command(descriptor: int) -> Command:
     value = ctypes.create_string_buffer(libbpf.map_info(descriptor).value_size)
     libbpf.call("bpf_map_lookup_elem", descriptor, libbpf.key(0), value)
-    label, *counts, _ = _HEAD.unpack_from(value)
+    label, *connections = _HEAD.unpack_from(value)
+    fallbacks = dict.fromkeys(Fallback, 0)
+    if len(value) == _COMMAND.size:  # and not another version's
+        counts = struct.unpack_from(f"={len(Fallback)}Q", value, _HEAD.size)
+        fallbacks.update(zip(Fallback, counts, strict=True))
     text = label.rstrip(b"\0").decode(errors="ignore")
-    halves = counts[: len(Feedback)], counts[len(Feedback) :]
-    return Command(text, *(dict(zip(Feedback, half, strict=True)) for half in halves))
+    return Command(text, dict(zip(Feedback, connections, strict=True)), fallbacks)
 
 
 def running_commands() -> list[Command]:
@@ -77,8 +83,8 @@ def running_commands() -> list[Command]:
 
 
 def _write(descriptor: int, policy: Policy) -> None:
-    head = _HEAD.pack(policy.label.encode(errors="replace"), *[0] * 2 * len(Feedback), policy.dscp)
-    value = (head + policy.sender.pack()).ljust(libbpf.map_info(descriptor).value_size, b"\0")
+    label, counts = policy.label.encode(errors="replace"), [0] * (len(Feedback) + len(Fallback))
+    value = _COMMAND.pack(label, *counts, policy.dscp, policy.sender.pack())
     libbpf.call("bpf_map_update_elem", descriptor, libbpf.key(0), value, 0)
 
 

@@ -8,6 +8,7 @@ then free to become any program, with its own signals, terminal and exit status.
 import ctypes
 import fcntl
 import os
+import re
 import secrets
 import select
 import signal
@@ -19,17 +20,18 @@ from typing import NoReturn
 from p4price.errors import P4PriceError, UnavailableError
 from p4price_hosts.cgroup import open_own_cgroup
 from p4price_hosts.commands import Policy, attached, read_command
+from p4price_hosts.fallbacks import CURED_BY_OUR_PEER, Fallback
 from p4price_hosts.installation import installed_algorithm
 from p4price_hosts.loader import load_algorithm
 from p4price_hosts.requirements import unavailable
-from p4price_hosts.sockets import FALLBACKS, NO_LOAD_CODE, Feedback
 
 _PREFIX = "p4price-"
+_OUR_CGROUP = re.compile(_PREFIX + "[0-9a-f]{12}")
 _SYS_PIDFD_OPEN = 434  # on x86 and ARM alike
 _READY = b"ready"
 _WATCH_MS = 250
 _STANDARD_ERROR = 2
-_CURE = "Run the peer under `p4price exec` too."
+_CURE = " Run the peer under `p4price exec` too."
 
 
 def price_this_process(policy: Policy) -> None:
@@ -65,7 +67,7 @@ def _keep(priced: int, policy: Policy, writer: int) -> NoReturn:
                 members.write(str(priced))
             with suppress(BrokenPipeError), answers:
                 answers.write(_READY)
-            _report_fallbacks(command, policy, process)
+            _report_fallbacks(command, process)
             # A daemon outlives the command, and its caller may be waiting for this pipe to close.
             os.dup2(0, _STANDARD_ERROR)
             _wait_until_empty(cgroup)
@@ -99,7 +101,7 @@ def _new_cgroup() -> Iterator[int]:
     """A keeper holds a lock on its cgroup, so one with no lock was left by a killed keeper."""
     parent = open_own_cgroup()
     for other in os.listdir(parent):
-        if other.startswith(_PREFIX):
+        if _OUR_CGROUP.fullmatch(other):
             with suppress(OSError), _locked(other, parent):
                 _remove(other, parent)
     with ExitStack() as stack:
@@ -139,21 +141,20 @@ def _remove(name: str, parent: int) -> None:
     os.rmdir(name, dir_fd=parent)
 
 
-def _report_fallbacks(command: int, policy: Policy, process: int) -> None:
+def _report_fallbacks(command: int, process: int) -> None:
     """Warns once of each cause that changed a connection's law, until the process ends."""
-    causes = dict.fromkeys(Feedback, NO_LOAD_CODE) if policy.sender.law == "mcp" else FALLBACKS
-    causes = causes | {Feedback.NONE: FALLBACKS[Feedback.NONE]}
-    told: set[str] = set()
+    told = {Fallback.NONE}
     ending = select.poll()
     ending.register(process, select.POLLIN)
     has_ended = False
     while not has_ended:
         has_ended = bool(ending.poll(_WATCH_MS))
-        counts = read_command(command).fallbacks
-        for cause in {cause for kind, cause in causes.items() if counts[kind]} - told:
-            told.add(cause)
-            with suppress(OSError):
-                os.write(_STANDARD_ERROR, f"p4price: warning: {cause}. {_CURE}\n".encode())
+        for cause, count in read_command(command).fallbacks.items():
+            if count and cause not in told:
+                told.add(cause)
+                cure = _CURE if cause in CURED_BY_OUR_PEER else ""
+                with suppress(OSError):
+                    os.write(_STANDARD_ERROR, f"p4price: warning: {cause.value}.{cure}\n".encode())
 
 
 def _wait_until_empty(cgroup: int) -> None:

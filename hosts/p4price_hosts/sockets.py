@@ -13,17 +13,19 @@ from typing import NamedTuple
 
 from p4price.errors import InputError, UnavailableError
 from p4price_hosts import libbpf
+from p4price_hosts.fallbacks import Fallback
 from p4price_hosts.sender import LAWS, ONE, PARAMS, SIGNALS, Sender
 from p4price_hosts.view import RawView, View
 
 # `struct connection`: the signal and law that end its parameters, and the report that follows.
-_RECORD = struct.Struct(f"={PARAMS.size - 16}xI4xI4x2I4QI?3x{ctypes.sizeof(RawView)}s")
+_RECORD = struct.Struct(f"={PARAMS.size - 16}xI4xI4x2I4QI?B2x{ctypes.sizeof(RawView)}s")
 _PRICE_ONE = 1 << 16
 _IPV4_PRICE_OPTION = bytes.fromhex("1e087034 00000000")
 _IPV6_PRICE_HEADER = bytes.fromhex("0000 3e04 00000000")
 _LAW_NAMES = {number: name for name, number in LAWS.items()}
 _TCP_SYN_SENT, _TCP_CLOSE = 2, 7
 _PACKETS_BEFORE_AN_ECHO = 10
+_ALGORITHM_BYTES = 16
 
 
 class Feedback(str, Enum):
@@ -33,14 +35,6 @@ class Feedback(str, Enum):
     CLASSIC = "classic-ecn"
     ECHO = "ebpf-echo"
     ACCURATE = "accurate-ecn"
-
-
-FALLBACKS = {
-    Feedback.NONE: "the connection has no working ECN, so it ran Reno and its weight had no effect",
-    Feedback.CLASSIC: "the peer has only classic ECN, so the sender ran TCP/RM, "
-    "whose shares follow the square root of the weight and depend on the round trip",
-}
-NO_LOAD_CODE = "the peer does not echo MCP's load code, so the sender ran Reno"
 
 
 class _Record(NamedTuple):
@@ -54,6 +48,7 @@ class _Record(NamedTuple):
     echoes: int
     price: int
     peer_is_ours: bool
+    fallback: int
     view: bytes
 
 
@@ -124,14 +119,15 @@ class PricedTcp:
         record = self._record(sock)
         feedback = list(Feedback)[record.feedback]
         law = LAWS["reno"] if feedback is Feedback.NONE else record.law
+        fallback = list(Fallback)[record.fallback]
         asked_price = SIGNALS[record.asked_signal] == "explicit" and law != LAWS["symbiosis"]
         return Status(
             feedback=feedback,
-            law=_LAW_NAMES[law],
+            law=_algorithm(sock) if fallback is Fallback.OWN_ALGORITHM else _LAW_NAMES[law],
             window=record.window / ONE,
             delivered=record.delivered,
             marked=record.marked,
-            fallback=_change_of_law(record) if law != record.asked_law else _missing_signal(record),
+            fallback=fallback.value or _missing_signal(record),
             echoes=record.echoes,
             price=record.price / _PRICE_ONE if asked_price and record.echoes else None,
             view=RawView.from_buffer_copy(record.view).read(),
@@ -160,11 +156,9 @@ class PricedTcp:
             raise UnavailableError("using the eBPF sender needs root") from error
 
 
-def _change_of_law(record: _Record) -> str:
-    feedback = list(Feedback)[record.feedback]
-    if feedback is not Feedback.NONE and record.asked_law == LAWS["mcp"]:
-        return NO_LOAD_CODE
-    return FALLBACKS[feedback]
+def _algorithm(sock: socket.socket) -> str:
+    name = sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, _ALGORITHM_BYTES)
+    return name.rstrip(b"\0").decode()
 
 
 def _missing_signal(record: _Record) -> str | None:

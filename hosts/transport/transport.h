@@ -37,7 +37,7 @@ struct p4t_config {
 /* The TOS byte of a sender's datagrams. For P4P_SIGNAL_EXPLICIT, add the zeroed price option too.
  */
 static inline uint8_t p4t_data_tos(const struct p4p_params *law) {
-    return (p4p_takes_marks_as_loss(law->law) ? P4T_ECT0 : P4T_ECT1) |
+    return (p4p_needs_each_mark(law->law) ? P4T_ECT1 : P4T_ECT0) |
            (law->signal == P4P_SIGNAL_FOUR_BITS ? P4T_FOUR_BITS_DSCP : 0);
 }
 

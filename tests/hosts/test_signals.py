@@ -17,6 +17,7 @@ EXPLICIT = {"law": "direct", "signal": "explicit"}
 FOUR_BITS = {"law": "vegas-cp", "signal": "four-bits"}
 EMPTY_OPTION = {4: bytes.fromhex("1e087034 00000000"), 6: bytes.fromhex("0600 3e04 00000000")}
 PRICED_LAWS = [law for law in LAWS if law not in ("mcp", "symbiosis")]
+CLASSIC_LAWS = ("rm", "multcp", "reno")  # which cut their window once a round
 SACK = 5
 needs_accurate_ecn = pytest.mark.skipif(not has_accurate_ecn(), reason="no AccECN here")
 
@@ -163,7 +164,7 @@ def test_every_priced_law_names_itself_and_pays_for_no_echo(tcp, ecn, feedback):
         establish(path, tcp)
         transfer(path, 5000)
         for ((law, _), port), flow in zip(ports.items(), path.flows.values(), strict=True):
-            assert set(port.dscps) == {0 if law == "reno" else 0b000011}
+            assert set(port.dscps) == {0 if law in CLASSIC_LAWS else 0b000011}
             assert (set(port.options), port.echoes) == ({b""}, {})
             assert flow.sender.getsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY) == 0
             status = tcp.status(flow.sender)
@@ -203,7 +204,7 @@ def test_a_peer_that_cannot_echo_is_asked_for_marks(tcp, settings):
         assert (status.law, status.echoes, status.marked) == (settings["law"], 0, flow.marks)
         assert "peer does not echo" in status.fallback
         assert set(port.options) == {b""}
-        assert (0b000011 in port.dscps) == (settings is EXPLICIT)
+        assert set(port.dscps) == {0b000011}
 
 
 def test_a_path_that_loses_the_signal_is_reported(tcp):
@@ -230,4 +231,4 @@ def test_each_law_falls_back_to_one_that_the_peer_can_drive(tcp, peer_ecn, feedb
             status = tcp.status(flow.sender)
             assert (status.feedback, status.law) == (feedback, expected)
             assert (status.fallback is None) == (law == expected)
-            assert set(ports[law].dscps) == {0 if expected == "reno" else 0b000011}
+            assert set(ports[law].dscps) == {0}

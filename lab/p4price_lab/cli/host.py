@@ -119,9 +119,12 @@ def _describe() -> Iterator[str]:
 
 def _commands() -> Iterator[str]:
     from p4price_hosts.commands import running_commands
+    from p4price_hosts.fallbacks import Fallback
 
     commands = running_commands()
     yield "Priced commands:" if commands else "No priced command is running."
     for command in commands:
         counts = [f"{n:,} {kind.value}" for kind, n in command.connections.items() if n]
+        if classic := command.fallbacks[Fallback.OWN_ALGORITHM]:
+            counts.append(f"{classic:,} not priced (classic flows, by the program's own choice)")
         yield f"  {command.label}; connections: {', '.join(counts) or 'none yet'}"

@@ -1,0 +1,43 @@
+/*
+ * DSCP 000011 asks for the four bits. It also tells a coupled port that the flow is priced, in
+ * place of ECT(1): Linux sets ECT(0) afresh for each segment, whatever the algorithm asks.
+ */
+#ifndef P4P_DSCP_H
+#define P4P_DSCP_H
+
+#include "connection.h"
+
+#define DSCP_LOCAL_POOL 0x03 /* xxxx11 (RFC 2474) */
+
+P4P_INLINE void replace_dscp(void *context, int level, int name, int old_dscp, int new_dscp) {
+    int tos = 0, priority = 0;
+    if (bpf_getsockopt(context, level, name, &tos, sizeof tos) || tos >> 2 != old_dscp)
+        return; /* the other family's, or the application chose one */
+    tos = new_dscp << 2 | (tos & 3);
+    /* Linux would read the bits as RFC 1349's, and move the socket to a lower band. */
+    int has_priority =
+        !bpf_getsockopt(context, SOL_SOCKET, SO_PRIORITY, &priority, sizeof priority);
+    bpf_setsockopt(context, level, name, &tos, sizeof tos);
+    if (has_priority)
+        bpf_setsockopt(context, SOL_SOCKET, SO_PRIORITY, &priority, sizeof priority);
+}
+
+P4P_INLINE void set_dscp(void *context, struct connection *connection, __u8 dscp) {
+    if (dscp == connection->dscp)
+        return;
+    replace_dscp(context, IPPROTO_IP, IP_TOS, connection->dscp, dscp);
+    replace_dscp(context, IPPROTO_IPV6, IPV6_TCLASS, connection->dscp, dscp);
+    connection->dscp = dscp;
+}
+
+/*
+ * The bits are MCP's request for fairness. The DSCP is the socket's, so pure ACKs carry it too: a
+ * connection with nothing to send must not ask, or its ACKs would keep a path fairing for ever.
+ */
+P4P_INLINE __u8 dscp_for(const struct connection *connection, int has_data) {
+    if (!p4p_is_named_priced(connection->law))
+        return 0;
+    return (has_data ? p4p_bits_to_send(&connection->sender) << 2 : 0) | DSCP_LOCAL_POOL;
+}
+
+#endif

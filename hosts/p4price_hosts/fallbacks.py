@@ -1,0 +1,33 @@
+"""Why a connection does not run the law that was asked for."""
+
+from enum import Enum
+
+_RENO = "so it ran Reno and its weight had no effect"
+_NO_ECHO = "so the sender ran TCP/RM, or Reno in place of MCP"
+
+
+class Fallback(Enum):
+    """In the order of `enum fallback`, in hosts/bpf/fallback.h."""
+
+    NONE = None
+    NO_ECN = f"the connection has no working ECN, {_RENO}"
+    SYN_RESENT = (
+        f"the connection's SYN or SYN-ACK was lost and Linux resent it without ECN, {_RENO}"
+    )
+    ECN_REMOVED = f"the path did not let the connection's ECN through, {_RENO}"
+    CLASSIC_PEER = (
+        "the peer has only classic ECN, so the sender ran TCP/RM, "
+        "whose shares follow the square root of the weight and depend on the round trip"
+    )
+    NO_LOAD_CODE = "the peer does not echo MCP's load code, so the sender ran Reno"
+    PEER_LEFT = f"the peer's program chose a congestion control without our echo, {_NO_ECHO}"
+    SIGNED = f"TCP-AO signs the options that our echo needs, {_NO_ECHO}"
+    OWN_ALGORITHM = (
+        "the program chose its own congestion control, "
+        "so the connection is a classic flow and its weight had no effect"
+    )
+
+
+CURED_BY_OUR_PEER = frozenset(
+    {Fallback.NO_ECN, Fallback.SYN_RESENT, Fallback.CLASSIC_PEER, Fallback.NO_LOAD_CODE}
+)
