@@ -7,15 +7,19 @@ import fcntl
 import hashlib
 import json
 import os
+import secrets
+import string
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from p4price.errors import InputError, P4PriceError, UnavailableError
+from p4price.files import check_format
 from p4price_hosts import libbpf
 from p4price_hosts.build import source_digest
-from p4price_hosts.leftovers import ALGORITHM_PREFIX
+from p4price_hosts.leftovers import ALGORITHM_PREFIX, STRUCT_OPS
 from p4price_hosts.loader import register_for_good
 from p4price_hosts.requirements import has_accurate_ecn, unavailable
 from p4price_hosts.sockets import PricedTcp
@@ -24,8 +28,9 @@ TCP_ECN = Path("/proc/sys/net/ipv4/tcp_ecn")
 ACCURATE_ECN = 3
 
 _ALGORITHMS = Path("/proc/sys/net/ipv4/tcp_available_congestion_control")
-_LOCK = "lock"
-_AGAIN = "run `sudo p4price host remove`, and install again"
+_FORMAT = 2
+_LOCK = "p4price-host.lock"
+_AGAIN = "run `sudo p4price host install` again, which keeps its settings"
 
 
 @dataclass(frozen=True)
@@ -35,23 +40,22 @@ class Installation:
     max_weight: float | None = None
     tcp_ecn_before: int | None = None  # if the installation changed it
     namespace: int = 0  # the network namespace in which it did
+    has_made_folder: bool = True  # format 1 lacks this
 
 
-def algorithm_name() -> str:
-    """Follows from the record's folder, so that it can be removed even if the record is lost."""
-    digest = hashlib.sha256(os.fsencode(_folder())).hexdigest()
-    return f"{ALGORITHM_PREFIX}h{digest[:6]}"
-
-
-def is_registered() -> bool:
-    return algorithm_name() in _ALGORITHMS.read_text().split()
+def registered_algorithm() -> str | None:
+    """The folder gives the start of its name, so it can be removed even if the record is lost."""
+    names = _ALGORITHMS.read_text().split()
+    return next((name for name in names if name.startswith(_name_prefix())), None)
 
 
 def read_installation() -> Installation | None:
     """Any user may call it."""
     path = _record()
     try:
-        found = Installation(**json.loads(path.read_bytes()))
+        fields = {**json.loads(path.read_bytes())}
+        check_format(path, fields.pop("format", None), _FORMAT)
+        found = Installation(**fields)
         numbers = (found.storage_id, found.max_weight or 0, found.tcp_ecn_before or 0)
         if min(numbers) >= 0:
             return found
@@ -66,7 +70,7 @@ def read_installation() -> Installation | None:
 
 def fault_of(installation: Installation) -> str | None:
     """Why it cannot be used, with the cure."""
-    if not installation.storage_id or not is_registered():
+    if not installation.storage_id or not registered_algorithm():
         return f"the host's algorithm is not in the kernel: {_AGAIN}"
     if installation.sources != source_digest():
         return f"the host's algorithm is from another version of p4price: {_AGAIN}"
@@ -74,11 +78,11 @@ def fault_of(installation: Installation) -> str | None:
 
 
 def installed_algorithm() -> PricedTcp | None:
-    if not (installation := read_installation()):
+    """None if there is none that this version can use. The cap holds either way."""
+    installation, name = read_installation(), registered_algorithm()
+    if not installation or not name or fault_of(installation):
         return None
-    if fault := fault_of(installation):
-        raise UnavailableError(fault)
-    return PricedTcp(algorithm_name(), installation.storage_id)
+    return PricedTcp(name, installation.storage_id)
 
 
 def check_weight(weight: float) -> None:
@@ -100,11 +104,10 @@ def install(max_weight: float | None, accurate_ecn: bool) -> Installation:
             "this kernel has no Accurate ECN. Leave out --accurate-ecn, and run both ends of a "
             "connection under `p4price exec`: they then echo each mark themselves."
         )
-    with _exclusive():
+    with _exclusive() as has_made_folder:
         before = read_installation()
-        if before and (fault := fault_of(before)):
-            raise UnavailableError(fault)
-        wanted = before or Installation(source_digest())
+        wanted = before or Installation(source_digest(), has_made_folder=has_made_folder)
+        needs_algorithm = not before or fault_of(before)
         if max_weight is not None:
             wanted = replace(wanted, max_weight=None if max_weight == float("inf") else max_weight)
         changes_ecn = accurate_ecn and (tcp_ecn := int(TCP_ECN.read_text())) != ACCURATE_ECN
@@ -112,15 +115,16 @@ def install(max_weight: float | None, accurate_ecn: bool) -> Installation:
             _check_namespace(wanted)
             wanted = replace(wanted, tcp_ecn_before=tcp_ecn, namespace=_namespace())
         try:
+            if needs_algorithm:
+                wanted = replace(wanted, sources=source_digest(), storage_id=0)
             _save(wanted)  # first, so that `remove` can undo an install that was killed
-            if not before:
-                _unregister()
-                wanted = replace(wanted, storage_id=register_for_good(algorithm_name()).storage_id)
+            if needs_algorithm:
+                wanted = replace(wanted, storage_id=_replace_algorithm().storage_id)
                 _save(wanted)
             if changes_ecn:
                 TCP_ECN.write_text(str(ACCURATE_ECN))
         except BaseException:
-            if not before:
+            if needs_algorithm:
                 _unregister()
             _save(before)
             raise
@@ -129,21 +133,25 @@ def install(max_weight: float | None, accurate_ecn: bool) -> Installation:
 
 def remove(force: bool = False) -> list[str]:
     """Undoes `install`, and returns a sentence for each thing that it did or left."""
-    if not _record().exists() and not is_registered():
+    if not _record().exists() and not registered_algorithm():
         return []
     if os.geteuid() != 0:
         raise UnavailableError("removing the eBPF sender needs root")
+    found = None
     with _exclusive():
         try:
-            done = _restore_ecn(read_installation())
-        except P4PriceError:
-            if not force:
+            done = _restore_ecn(found := read_installation())
+        except P4PriceError as error:
+            if not force or isinstance(error, InputError):  # a newer version's is its own to undo
                 raise
             done = ["net.ipv4.tcp_ecn is left as it is."]
-        if is_registered():
+        if name := registered_algorithm():
             _unregister()
-            done.insert(0, f"Removed the algorithm {algorithm_name()}.")
+            done.insert(0, f"Removed the algorithm {name}.")
         _save(None)
+    if found and found.has_made_folder:
+        with suppress(OSError):
+            _folder().rmdir()
     return done or ["Removed the record of an unfinished install."]
 
 
@@ -166,38 +174,61 @@ def _check_namespace(installation: Installation) -> None:
         )
 
 
+def _name_prefix() -> str:
+    return f"{ALGORITHM_PREFIX}h{hashlib.sha256(os.fsencode(_folder())).hexdigest()[:4]}"
+
+
+def _replace_algorithm() -> PricedTcp:
+    """A command that began under an earlier one asks for it by name, and must not get this one."""
+    _unregister()
+    taken = {info.name for info in libbpf.all_maps()}
+    while True:
+        name = _name_prefix() + "".join(secrets.choice(string.ascii_letters) for _ in range(2))
+        if name not in taken:
+            return register_for_good(name)
+
+
 def _unregister() -> None:
+    name = registered_algorithm()
     for info in libbpf.all_maps():
-        if info.name == algorithm_name():  # an earlier one of this name may linger too
+        if info.name == name and info.kind == STRUCT_OPS:
             libbpf.unregister(info)
-    if is_registered():
-        raise UnavailableError(f"the kernel does not let this process remove {algorithm_name()}")
+    if name and registered_algorithm() == name:
+        raise UnavailableError(f"the kernel does not let this process remove {name}")
 
 
 def _save(installation: Installation | None) -> None:
     if installation is None:
         _record().unlink(missing_ok=True)
         return
-    draft = _record().with_suffix(".new")
-    draft.write_text(json.dumps(asdict(installation)) + "\n")
-    draft.chmod(0o644)
-    draft.replace(_record())
+    # Not by `write_file`: the cap is root's, whoever typed sudo.
+    with tempfile.NamedTemporaryFile(
+        "w", dir=_folder(), prefix="host.json.", delete=False
+    ) as draft:
+        try:
+            print(json.dumps({"format": _FORMAT} | asdict(installation)), file=draft, flush=True)
+            os.chmod(draft.name, 0o644)
+            os.replace(draft.name, _record())
+        finally:
+            Path(draft.name).unlink(missing_ok=True)
 
 
 @contextmanager
-def _exclusive() -> Iterator[None]:
-    """Holds the record's folder, which exists only while it has something in it."""
+def _exclusive() -> Iterator[bool]:
+    """Holds the record's folder. Gives whether it made it, and then leaves it only if in use."""
     folder = _folder()
     try:
+        is_new = not folder.exists()
         with ExitStack() as stack:
             while not _try_to_lock(folder, stack):
                 pass
             try:
-                yield
+                yield is_new
             finally:
                 (folder / _LOCK).unlink()
-                with suppress(OSError):
-                    folder.rmdir()
+                if is_new:
+                    with suppress(OSError):
+                        folder.rmdir()
     except OSError as error:
         raise P4PriceError(f"cannot change {error.filename or folder}: {error.strerror}") from None
 

@@ -16,9 +16,9 @@ from p4price_hosts import libbpf
 
 ALGORITHM_PREFIX = "p4price_"
 LINKED = 1 << 13  # BPF_F_LINK: the kernel unregisters such a map when its link closes
+STRUCT_OPS = 26  # an algorithm's kind of map
 
 _OWNER_PREFIX = "p4owner_"
-_STRUCT_OPS = 26
 _OWNER_EXIT_SECONDS = 5.0
 
 
@@ -28,7 +28,7 @@ def remove_leftovers() -> None:
     names = {info.name for info in maps}
     for info in maps:
         ours = re.fullmatch(ALGORITHM_PREFIX + "([0-9a-f]{7})", info.name)
-        if not ours or info.kind != _STRUCT_OPS or info.flags & LINKED:
+        if not ours or info.kind != STRUCT_OPS or info.flags & LINKED:
             continue
         if _OWNER_PREFIX + ours[1] not in names:
             libbpf.unregister(info)

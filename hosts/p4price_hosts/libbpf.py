@@ -33,6 +33,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "bpf_link_create": (c_int, c_int, c_int, c_int, c_void_p),
     "bpf_tc_hook_create": (c_int, c_char_p),
     "bpf_tc_attach": (c_int, c_char_p, c_void_p),
+    "bpf_tc_query": (c_int, c_char_p, c_void_p),
     "bpf_tc_detach": (c_int, c_char_p, c_char_p),
     "bpf_map_get_next_id": (c_int, c_uint32, c_void_p),
     "bpf_map_get_fd_by_id": (c_int, c_uint32),

@@ -4,7 +4,6 @@ import ctypes
 import json
 import os
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -14,9 +13,9 @@ from typer.testing import CliRunner
 from p4price_hosts import Sender, has_accurate_ecn, libbpf
 from p4price_hosts.cgroup import open_own_cgroup
 from p4price_lab.cli import app
+from support.priced_command import P4PRICE
 from support.waiting import eventually
 
-P4PRICE = str(Path(sys.executable).with_name("p4price"))
 PIDFD_GETFD = 438
 AVAILABLE = Path("/proc/sys/net/ipv4/tcp_available_congestion_control")
 
@@ -44,39 +43,6 @@ print(json.dumps({
 sys.stdin.readline()
 """
 SHOW = [sys.executable, "-I", "-S", "-c", SOCKETS]
-
-
-class Host:
-    def __init__(self, pid, folder):
-        self.inside = ["nsenter", "-t", str(pid), "-n"]
-        self.record = folder / "run"
-        self.env = {key: value for key, value in os.environ.items() if not key.startswith("SUDO")}
-        self.env["P4PRICE_RUN_DIR"] = str(self.record)
-
-    def start(self, *command, **env):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen([*self.inside, *command], env=self.env | env, text=True, **pipes)
-
-    def run(self, *command, status=0, **env):
-        with self.start(*command, **env) as process:
-            out, err = process.communicate()
-        assert process.returncode == status, err
-        return out + err
-
-    def settings(self):
-        return self.run("sysctl", "-a", "-r", "^net.ipv4.tcp_(ecn|congestion|allowed)")
-
-
-@pytest.fixture
-def host(tmp_path):
-    script = "ip link set lo up; echo 2 >/proc/sys/net/ipv4/tcp_ecn; echo; read _"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(["unshare", "-n", "sh", "-c", script], **pipes) as holder:
-        holder.stdout.readline()
-        host = Host(holder.pid, tmp_path)
-        yield host
-        if host.record.exists():
-            host.run(P4PRICE, "host", "remove", "--force")
 
 
 def cgroups():

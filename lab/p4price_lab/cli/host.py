@@ -96,12 +96,14 @@ def _describe() -> Iterator[str]:
 
     if not (found := installation.read_installation()):
         yield "Not installed. `p4price exec` loads the sender for each command, with no cap."
-        if installation.is_registered():
+        if installation.registered_algorithm():
             yield "An algorithm has lost its record: run `sudo p4price host remove`."
     elif fault := installation.fault_of(found):
-        yield f"Broken: {fault}."
+        yield f"Not in use: {fault}."
+        yield "Until then `p4price exec` loads the sender for each command."
     else:
-        yield f"Installed as {installation.algorithm_name()}."
+        yield f"Installed as {installation.registered_algorithm()}."
+    if found:
         yield f"Weights: {f'at most {found.max_weight:g}' if found.max_weight else 'no cap'}."
     tcp_ecn = int(installation.TCP_ECN.read_text())
     was = found and found.tcp_ecn_before
