@@ -1,5 +1,6 @@
 """`p4price switch`, which is also `python -m p4price_switch`."""
 
+import pwd
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -55,6 +56,14 @@ def switch(
         str | None,
         typer.Option(metavar="FILE", help="Admit only clients that this authority has signed."),
     ] = None,
+    allow_user: Annotated[
+        list[str] | None,
+        typer.Option(metavar="USER", help="Let this local user change the switch too."),
+    ] = None,
+    allow_anyone: Annotated[
+        bool,
+        typer.Option("--allow-anyone", help="Let every user and host that reaches it change it."),
+    ] = False,
 ) -> None:
     """Run the built-in P4 switch. It starts empty, and gets its program over P4Runtime."""
     check("--device-id", device_id, 0, 2**64 - 1, whole=True)
@@ -64,6 +73,8 @@ def switch(
     host, tcp_port = listening_address("--grpc-server-addr", grpc_server_addr, "127.0.0.1:9559")
     identity = _identity(grpc_server_cert, grpc_server_key, grpc_server_cacert)
     authority = read_authority(grpc_server_cacert) if grpc_server_cacert else None
+    if bool(authority) + bool(allow_user) + allow_anyone > 1:
+        raise InputError("give only one of --grpc-server-cacert, --allow-user and --allow-anyone")
 
     serve(
         links=links,
@@ -76,7 +87,16 @@ def switch(
         realtime=realtime,
         identity=identity,
         authority=authority,
+        users=[_user_id(user) for user in allow_user or ()],
+        allow_anyone=allow_anyone,
     )
+
+
+def _user_id(user: str) -> int:
+    try:
+        return int(user) if re.fullmatch("[0-9]{1,10}", user) else pwd.getpwnam(user).pw_uid
+    except (KeyError, ValueError):
+        raise InputError(f"--allow-user {user}: there is no such user") from None
 
 
 def _identity(cert: str | None, key: str | None, cacert: str | None) -> tuple[bytes, bytes] | None:

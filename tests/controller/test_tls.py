@@ -92,3 +92,14 @@ def test_the_switch_will_not_check_clients_without_a_certificate_of_its_own(fold
     flags = ["--grpc-server-addr", "127.0.0.1:0", f"--grpc-server-cacert={folder / 'ca.pem'}"]
     done = subprocess.run([*SWITCH, *flags], capture_output=True, text=True, timeout=60)
     assert (done.returncode, "--grpc-server-cert" in done.stderr) == (2, True)
+
+
+@pytest.mark.root
+def test_tls_that_checks_no_client_keeps_to_loopback(folder):
+    flags = [f"--grpc-server-{k}={folder}/switch.{v}" for k, v in (("cert", "pem"), ("key", "key"))]
+    command = ["unshare", "--net", *SWITCH, "--grpc-server-addr", "0.0.0.0:9559", *flags]
+    with started(command) as (process, line):
+        assert line == ""
+        assert process.wait(10) == 2
+    with started([*command, f"--grpc-server-cacert={folder / 'ca.pem'}"]) as (_, line):
+        assert line == "listening on 0.0.0.0:9559"

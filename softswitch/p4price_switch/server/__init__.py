@@ -3,7 +3,7 @@
 import errno
 import socket
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
@@ -13,6 +13,7 @@ from p4.v1 import p4runtime_pb2_grpc
 from p4price.errors import InputError, P4PriceError
 from p4price.listening import join_address
 from p4price_switch.forwarder import Forwarder, Link, LocalPort
+from p4price_switch.server.access import LocalUsers
 from p4price_switch.server.arbitration import MAX_SESSIONS
 from p4price_switch.server.device import Device
 from p4price_switch.server.p4runtime import P4RuntimeService
@@ -39,12 +40,16 @@ def running_switch(
     realtime: bool = False,
     identity: tuple[bytes, bytes] | None = None,
     authority: bytes | None = None,
+    users: Collection[int] = (),
+    allow_anyone: bool = False,
 ) -> Iterator[str]:
     """A switch with no program yet. Gives the address that it listens on.
 
     With an `identity` (key, certificate) it serves TLS, and with an `authority` mutual TLS.
+    Without that or `allow_anyone`, it keeps to loopback, where its owners and `users` may write.
     """
     _check_free(host, tcp_port)
+    guards = [] if authority or allow_anyone else [LocalUsers(host, tcp_port, users)]
     links, cpu = dict(links), None
     if cpu_port is not None:
         cpu = LocalPort()
@@ -69,7 +74,7 @@ def running_switch(
         service = P4RuntimeService(device)
         # The first handler that knows a method gets it.
         handlers = [traffic_manager(device), quick_reads(device, service), quick_writes(service)]
-        server = grpc.server(workers, handlers=handlers, options=_OPTIONS)
+        server = grpc.server(workers, handlers=handlers, interceptors=guards, options=_OPTIONS)
         p4runtime_pb2_grpc.add_P4RuntimeServicer_to_server(service, server)
         address = join_address(host, tcp_port)
         try:
@@ -80,6 +85,8 @@ def running_switch(
                 tcp_port = server.add_insecure_port(address)
         except RuntimeError as error:
             raise P4PriceError(f"cannot listen on {address}") from error
+        for guard in guards:
+            guard.tcp_port = tcp_port
         server.start()
         cleanup.callback(lambda: server.stop(grace=None).wait())
         yield join_address(host, tcp_port)
