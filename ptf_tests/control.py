@@ -88,7 +88,7 @@ class ControlRunsBesideOthers(CommandTest):
         # Nothing listens on this port, so a controller that used the proxy would fail.
         proxies = dict.fromkeys(("http_proxy", "https_proxy", "grpc_proxy"), "http://127.0.0.1:9")
         first = subprocess.Popen(
-            self.command("control", **network),
+            [*self.command("control", **network), "--replace"],
             env={**os.environ, **proxies, "no_proxy": ""},
             stdout=subprocess.PIPE,
             text=True,
@@ -127,7 +127,8 @@ class MistakesAreExplained(CommandTest):
 class PortLeftOutOfTheFileLosesItsRate(DataplaneTest):
     def runTest(self):
         for file in [{"ports": {2: port_at(1, buffer=4)}}, {"wires": [[1, 2], [3, 77]]}]:
-            with connect(SwitchSettings.model_validate(switch_file(**file)), "s1") as connection:
+            settings = SwitchSettings.model_validate(switch_file(**file))
+            with connect(settings, "s1", replace="ports" in file) as connection:
                 absent = connection.absent_ports
             time.sleep(0.1)  # for the switch to see that this controller has gone
         self.assertEqual(absent, (77,))

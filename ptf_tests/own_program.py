@@ -20,7 +20,7 @@ class L2SwitchIsPricedAndKeepsItsTable(DataplaneTest):
         settings = SwitchSettings.model_validate(switch_file(program=example.program, ports=ports))
         station = Entry("Switching.stations", (STATION,), "Switching.forward", (2,))
 
-        with claim(settings, "l2", timeout=60) as connection:
+        with claim(settings, "l2", timeout=60, replace=True) as connection:
             switch, controller = connection.switch, connection.controller
             self.assertFalse(switch.has_pipeline())
             switch.load_pipeline()

@@ -9,32 +9,77 @@ from typing import NamedTuple
 
 from p4price.controller import SwitchController
 from p4price.errors import P4PriceError
+from p4price.forwarding import FORWARDING_TABLES
+from p4price.laws.base import CHOICE_TABLE
+from p4price.ledger import Ledger, OccupiedError, some_of
 from p4price.own_program import OwnProgramClient
 from p4price.p4runtime.client import CONNECT_TIMEOUT, Client
 from p4price.pipeline import load_pipeline
+from p4price.port_control import PORT_TABLES
 from p4price.settings import Port, SwitchSettings
+from p4price.settings.origin import Origin
 from p4price.switch import Entry, Shape, TrafficManager
+from p4price.tables import STATIC_TABLES
 from p4price.tofino.client import TofinoClient, open_tofino
 from p4price.traffic.bmv2 import Bmv2Manager
 from p4price.traffic.builtin import BuiltinManager
 
 
-@dataclass(frozen=True)
+@dataclass
 class Connection:
     switch: Client
     manager: TrafficManager
     controller: SwitchController
+    ledger: Ledger
     absent_ports: tuple[int, ...] = ()  # named in the settings, but without an interface
     fixed_ports: frozenset[int] | None = None  # all that it has, if it can gain no more
+    unlisted_ports: frozenset[int] = frozenset()  # that it has, and the settings leave out
+    has_replaced_program: bool = False
+    _is_admitted: bool = False
+
+    def admit(self) -> None:
+        """Raises OccupiedError if `configure` would replace what is not ours. It only reads."""
+        if self._is_admitted:
+            return
+        client, ledger = self.switch, self.ledger
+        running = running_ours(client, replace=ledger.replaces)
+        if running:
+            ledger.admit(self.controller.settings, running, reloads=running is not client)
+        if not ledger.replaces:
+            if not running and client.can_load:
+                self._check_unseen_program()
+            ledger.spared_ports = self._maybe_shaped(is_empty=running is None)
+        self._is_admitted = True
+
+    def load(self) -> bool:
+        """Loads the pipeline unless the switch has it, and returns whether it did."""
+        self.admit()
+        if self.switch.has_pipeline():
+            return False
+        self.has_replaced_program = self.switch.has_any_pipeline()
+        self.switch.load_pipeline()
+        return True
 
     def configure(self, tuned: Iterable[Entry] = ()) -> int:
         """Returns how many entries it wrote. A pipeline that is already right is not reloaded."""
-        if not self.switch.has_pipeline():
-            self.switch.load_pipeline()
-        elif isinstance(self.manager, Bmv2Manager):
+        if not self.load() and isinstance(self.manager, Bmv2Manager):
             # Its limits count packets, and must suit the traffic that is already flowing.
             self.controller.gauge(_a_moment)
         return self.controller.configure(tuned)
+
+    def _check_unseen_program(self) -> None:
+        client, manager = self.switch, self.manager
+        if isinstance(manager, Bmv2Manager) and not manager.is_free_for(client.program):
+            raise OccupiedError(
+                f"{client.label} runs another program, or has entries, from outside P4Runtime."
+            )
+
+    def _maybe_shaped(self, *, is_empty: bool) -> frozenset[int]:
+        """The unlisted ports that someone may have given a rate. BMv2 does not tell."""
+        limits = self.manager.limits() if isinstance(self.manager, BuiltinManager) else None
+        if limits is not None:
+            return self.unlisted_ports.intersection(limits)
+        return frozenset() if is_empty else self.unlisted_ports
 
     def check(self, settings: SwitchSettings) -> None:
         """Raises an error if the switch cannot take these settings. It makes no call."""
@@ -62,39 +107,72 @@ def watch(
         yield client
 
 
+def running_ours(client: Client, *, replace: bool = False) -> Client | None:
+    """A reader for the switch's program, if that is the client's or another pipeline of ours.
+
+    Raises OccupiedError for any other program, unless it is to be replaced.
+    """
+    if client.has_pipeline():
+        return client
+    if not client.has_any_pipeline():
+        return None
+    if not client.can_load:
+        client.load_pipeline()  # which says what to do
+    running = client.as_loaded()
+    if running and all(map(running.has_table, (*FORWARDING_TABLES, CHOICE_TABLE))):
+        added = running.added_tables({*FORWARDING_TABLES, *PORT_TABLES, *STATIC_TABLES})
+        if all(map(running.is_empty, added)):
+            return running
+    if replace:
+        return None
+    what = describe_build(client) if client.has_tables() else "another program"
+    raise OccupiedError(f"{client.label} runs {what}. Loading would empty all its tables.")
+
+
+def describe_build(client: Client) -> str:
+    parts = some_of(client.program_differences())
+    return f"a program that differs from {client.pipeline.json_path} in {parts}"
+
+
 @contextmanager
 def claim(
-    settings: SwitchSettings, name: str, timeout: float = CONNECT_TIMEOUT
+    settings: SwitchSettings, name: str, timeout: float = CONNECT_TIMEOUT, *, replace: bool = False
 ) -> Iterator[Connection]:
     """Becomes the switch's primary controller, and changes nothing yet."""
     with watch(settings, name, timeout) as client:
+        if not replace:
+            running_ours(client)  # before our bid can unseat another program's controller
         client.become_primary()
-        with take_charge(client, settings) as connection:
+        with take_charge(client, settings, replace=replace) as connection:
             yield connection
 
 
 @contextmanager
-def take_charge(client: Client, settings: SwitchSettings) -> Iterator[Connection]:
+def take_charge(
+    client: Client, settings: SwitchSettings, *, replace: bool = False
+) -> Iterator[Connection]:
     """For a client that has won the election."""
     with ExitStack() as stack:
         manager, present, is_fixed = _find_manager(client, settings, stack)
         # BMv2 can gain a port as it runs, and a CPU port has no interface: so this is no error.
         named = {*settings.ports, *chain(*settings.wires), *(way.port for way in settings.routes)}
         absent = () if present is None else tuple(sorted(named - present))
-        # A port that the file leaves out must lose the rate that an earlier file gave it.
-        unlisted = dict.fromkeys(sorted((present or set()) - settings.ports.keys()), Port())
-        controller = SwitchController(settings.with_ports(unlisted), client, manager)
-        connection = Connection(client, manager, controller, absent, present if is_fixed else None)
+        unlisted = frozenset(present or ()).difference(settings.ports)
+        ledger = Ledger(client, settings.origin or Origin.of_program(client.name), replace=replace)
+        whole = settings.with_ports(dict.fromkeys(sorted(unlisted), Port()))
+        controller = SwitchController(whole, client, manager, ledger)
+        fixed = present if is_fixed else None
+        connection = Connection(client, manager, controller, ledger, absent, fixed, unlisted)
         connection.check(settings)
         yield connection
 
 
 @contextmanager
 def connect(
-    settings: SwitchSettings, name: str, timeout: float = CONNECT_TIMEOUT
+    settings: SwitchSettings, name: str, timeout: float = CONNECT_TIMEOUT, *, replace: bool = False
 ) -> Iterator[Connection]:
     """Claims the switch and configures it. Then call `controller.step` every `interval`."""
-    with claim(settings, name, timeout) as connection:
+    with claim(settings, name, timeout, replace=replace) as connection:
         connection.configure()
         yield connection
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from p4price.errors import InputError, P4PriceError
 from p4price.forwarding import FORWARDING_TABLES, forwarding_entries
@@ -21,6 +22,9 @@ from p4price.tables import DECAY_ENTRIES, STATIC_TABLES, static_entries
 from p4price.telemetry import PortReading, read_classes
 from p4price.tuner import LONGEST_INTERVAL
 
+if TYPE_CHECKING:  # it needs gRPC, which a simulation does not load
+    from p4price.ledger import Ledger
+
 __all__ = ["PortState", "SwitchController"]
 
 _PRICE_TABLES = ("level_to_log", "price_to_chance")
@@ -31,9 +35,19 @@ _Ports = dict[int, PortControl]
 
 
 class SwitchController:
-    """`change` and `update` may be called from any thread, while another one steps."""
+    """`change` and `update` may be called from any thread, while another one steps.
 
-    def __init__(self, settings: SwitchSettings, switch: Switch, manager: TrafficManager) -> None:
+    Without a `ledger`, all that the switch's tables hold is the controller's own.
+    """
+
+    def __init__(
+        self,
+        settings: SwitchSettings,
+        switch: Switch,
+        manager: TrafficManager,
+        ledger: "Ledger | None" = None,
+    ) -> None:
+        self._ledger = ledger
         self._switch = switch
         self._manager = manager
         self._lock = threading.RLock()
@@ -70,11 +84,17 @@ class SwitchController:
         with self._lock:
             self._constants.clear()
             forwarding = () if self._settings.program else FORWARDING_TABLES
-            self._installed = by_key(self._read(*PORT_TABLES, *forwarding))
+            found = self._read(*PORT_TABLES, *forwarding)
+            if self._ledger:
+                found = self._ledger.ours(found)
+                left_out = {n: Port() for n in self._ledger.ports if n not in self._ports}
+                self._ports = self._ports_for(self._settings.with_ports(left_out))
+            self._installed = by_key(found)
             known = by_key(tuned) | self._installed
             for port in self._ports.values():
                 port.resume(known)
-            written = self._install(self._wanted(self._settings, self._ports), self._ports.values())
+            wanted = self._wanted(self._settings, self._ports)
+            written = self._install(self._settings, wanted, self._ports.values())
             return written + self._write(self._take_leftovers())
 
     def gauge(self, wait: Callable[[], float]) -> None:
@@ -102,8 +122,10 @@ class SwitchController:
         return changed_port(control.settings, values, {"gamma": gamma, "b0": b0})
 
     def check(self, settings: SwitchSettings) -> None:
-        """Raises the InputError with which `update` would refuse these settings."""
+        """Raises the error with which `update` would refuse these settings."""
         self._wanted(settings, self._ports_for(settings))
+        if self._ledger:
+            self._ledger.check(settings)
 
     def update(self, settings: SwitchSettings) -> int:
         """Moves a configured switch to new settings, and returns how many entries that took.
@@ -118,7 +140,7 @@ class SwitchController:
                     port.succeed(old)
             wanted = self._wanted(settings, ports)
             try:
-                written = self._install(wanted, changed)
+                written = self._install(settings, wanted, changed)
             except P4PriceError:
                 with suppress(P4PriceError):  # a switch that has gone is configured on its return
                     self.configure(self.tuned)
@@ -191,8 +213,12 @@ class SwitchController:
             *forwarding_entries(settings),
         ]
 
-    def _install(self, wanted: list[Entry], new_ports: Iterable[PortControl]) -> int:
-        new_ports = list(new_ports)
+    def _install(
+        self, settings: SwitchSettings, wanted: list[Entry], new_ports: Iterable[PortControl]
+    ) -> int:
+        if ledger := self._ledger:
+            self._installed |= by_key(ledger.reserve(settings))
+        new_ports = [port for port in new_ports if not (ledger and ledger.spares(port.number))]
         has_price = any(port.settings.queue.price_rule for port in new_ports)
         written = self._install_constants(has_price)
         for port in new_ports:
@@ -215,6 +241,8 @@ class SwitchController:
             written += self._write(list(batch))
         for port in new_ports:
             port.share()
+        if ledger:
+            ledger.settle(settings)
         return written
 
     def _install_constants(self, has_price: bool) -> int:

@@ -1,6 +1,7 @@
 """The entries of p4src/v1model/forwarding.p4 for a switch's wires and routes."""
 
 from collections.abc import Iterator
+from ipaddress import IPv4Network, IPv6Network
 
 from p4price.settings import SwitchSettings
 from p4price.switch import Entry, Prefix
@@ -22,3 +23,14 @@ def forwarding_entries(settings: SwitchSettings) -> Iterator[Entry]:
             yield Entry(table, match, "forward", (route.port,))
         else:
             yield Entry(table, match, "forward_via", (route.port, route.next_hop))
+
+
+def describe_entry(entry: Entry) -> str:
+    (key,) = entry.match
+    if isinstance(key, Prefix):
+        network = IPv4Network if entry.table == "ipv4_routes" else IPv6Network
+        port = f" by port {entry.params[0]}" if entry.params else ""
+        return f"the route to {network(tuple(key), strict=False)}{port}"
+    if entry.table == "wires":
+        return f"the wire from port {key} to {entry.params[0]}"
+    return f"the source address of port {key}"

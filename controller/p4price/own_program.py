@@ -9,6 +9,7 @@ from p4.config.v1 import p4info_pb2
 
 from p4price.errors import InputError, P4PriceError
 from p4price.p4runtime.client import Client
+from p4price.p4runtime.programs import signatures
 from p4price.pipeline import Pipeline, load_pipeline
 from p4price.port_control import PORT_TABLES
 from p4price.settings import SwitchSettings
@@ -19,19 +20,15 @@ _MAX_BYTES = 1 << 28
 
 
 class OwnProgramClient(Client):
-    """Loading a program empties its tables, so this loads only where the P4Info differs."""
+    """Without the program's JSON, it knows the program by its P4Info alone."""
 
     def __init__(self, name: str, settings: SwitchSettings, program: Program) -> None:
-        self._can_load = program.config is not None
+        self.can_load = program.config is not None
         pipeline = checked_pipeline(program)
         super().__init__(name, settings.address, settings.device_id, pipeline, settings.tls)
 
-    def has_pipeline(self) -> bool:
-        config = self._config(with_p4info=True)
-        return config is not None and identity(config.p4info) == identity(self._schema.p4info)
-
     def load_pipeline(self) -> None:
-        if not self._can_load:
+        if not self.can_load:
             raise P4PriceError(
                 f"{self.label} is not running the program of that P4Info. "
                 "Load it, or name its compiled file under 'program' as 'json'."
@@ -82,23 +79,3 @@ def _tables_in(name: str) -> set[str]:
         return {table["name"] for control in controls for table in control["tables"]}
     except (ValueError, LookupError, TypeError, RecursionError):
         raise InputError(f"{name}: this is not the JSON that p4c-bm2-ss writes") from None
-
-
-def signatures(p4info: Any) -> dict[str, object]:
-    """For each table, the widths of its keys and of its actions' parameters."""
-    actions = {
-        action.preamble.id: (action.preamble.name, [param.bitwidth for param in action.params])
-        for action in p4info.actions
-    }
-    return {
-        table.preamble.name: (
-            [field.bitwidth for field in table.match_fields],
-            sorted(actions.get(ref.id, ("", [])) for ref in table.action_refs),
-        )
-        for table in p4info.tables
-    }
-
-
-def identity(p4info: Any) -> object:
-    objects = (*p4info.tables, *p4info.actions, *p4info.counters)
-    return {item.preamble.name: item.preamble.id for item in objects}, signatures(p4info)

@@ -9,16 +9,18 @@ from contextlib import ExitStack
 
 from p4price.errors import InputError, P4PriceError
 from p4price.live.driver import Driver
-from p4price.live.filewatch import POLL_SECONDS, FileWatch
+from p4price.live.filewatch import POLL_SECONDS, FileWatch, signature
 from p4price.live.journal import Journal, Role
 from p4price.live.metrics import serving
 from p4price.live.remote import Remote, listening
 from p4price.live.shared import Shared
-from p4price.live.store import ChangeStore, FilePath, state_folder
+from p4price.live.store import ChangeStore, FilePath, state_folder, way_out
 from p4price.p4runtime.channel import credentials
 from p4price.p4runtime.client import NoAnswerError
 from p4price.settings import Network, Port, load_network
+from p4price.settings.network import read_network
 from p4price.settings.problems import quoted, suggestion
+from p4price.settings.writers import await_writer
 from p4price.status import PortStatus
 
 __all__ = ["Controller", "Remote", "Role", "serve"]
@@ -50,6 +52,7 @@ class Controller:
         network: Network | FilePath,
         *,
         standby: bool = False,
+        replace: bool = False,
         interval: float = SHORTEST_INTERVAL,
         state: FilePath | None = None,
         metrics: bool | str = False,
@@ -64,8 +67,9 @@ class Controller:
         if not isinstance(network, Network):
             if os.path.isfile(network):  # and not a pipe, which can be read only once
                 self._path = os.fspath(network)
-                self._watch = FileWatch(network)
-            network = load_network(network)
+                network = self._read_whole(self._path)
+            else:
+                network = load_network(network)
         _check_tls(network)
         self._folder = state_folder(self._path or "", state) if self._path or state else None
         self._say = say
@@ -75,7 +79,20 @@ class Controller:
         self._reloading = threading.Lock()
         store, interval = ChangeStore(self._folder), max(interval, SHORTEST_INTERVAL)
         self._shared = Shared(say, store, self._fail, standby, interval, report_every)
-        self._drivers = {n: Driver(n, one, self._shared) for n, one in network.switches.items()}
+        self._drivers = {
+            name: Driver(name, settings, self._shared, replace=replace)
+            for name, settings in network.switches.items()
+        }
+        self._programs: dict[str, tuple[int, ...]] = {}
+        self._note_new_programs()
+
+    def _read_whole(self, path: str) -> Network:
+        while True:
+            await_writer(path)
+            self._watch = FileWatch(path)
+            network = read_network(path)
+            if self._watch.is_still():
+                return network
 
     def __enter__(self) -> "Controller":
         """Returns once the switches that answer are configured, or stood by for."""
@@ -156,6 +173,7 @@ class Controller:
             address = None if self._metrics is True else self._metrics
             server = serving(address, self._journals, lambda: self._shared.refused_reloads)
             self.metrics_url = self._stack.enter_context(server)
+        self._shared.store.hand_over(self._drivers)
         deafness = self._listen()
         for driver in drivers:
             driver.start()
@@ -167,7 +185,7 @@ class Controller:
         if errors and all(errors) and not self._shared.may_stand_by:
             answered[0].ready.result()
         if deafness:
-            self._say(f"warning: `p4price set` will not work, as {deafness}; use --state")
+            self._say(f"warning: `p4price set` will not work, as {deafness}")
 
     def _journals(self) -> dict[str, Journal]:
         return {name: driver.journal for name, driver in self._drivers.items()}
@@ -178,7 +196,9 @@ class Controller:
             if self._folder:
                 self._stack.enter_context(listening(self._folder, self._change))
         except OSError as error:
-            return f"{self._folder} cannot be written ({error.strerror or error})"
+            assert self._folder
+            cause = f"{self._folder} cannot be written ({error.strerror or error})"
+            return f"{cause}. {way_out(self._folder)}"
         return None
 
     def _await_claims(self, drivers: list[Driver]) -> list[Driver]:
@@ -204,16 +224,31 @@ class Controller:
     def _follow_file(self, path: str) -> None:
         while not self._stopped.wait(POLL_SECONDS):
             try:
+                self._note_new_programs()
+                was_unfinished = self._watch.is_unfinished
                 if self._watch.has_changed():
-                    network = load_network(path)
+                    network = read_network(path)
                     if self._watch.is_still():
                         self.reload(network)
                         self._say(f"{path} is accepted")
+                elif self._watch.is_unfinished and not was_unfinished:
+                    self._say(f"{path} is being written, and is read once its writer closes it")
             except P4PriceError as error:
                 self._shared.refused_reloads += 1
                 self._say(f"{path} is refused, and the old settings stay in force:\n{error}")
             except Exception as error:
                 self._fail(error)
+
+    def _note_new_programs(self) -> None:
+        programs = (driver.settings.program for driver in self._drivers.values())
+        for path in {program.config for program in programs if program and program.config}:
+            found = signature(path)
+            if self._programs.get(path, found) != found:
+                self._say(
+                    f"{path} has changed, and the switch keeps the program that it has; "
+                    "to load the new one, start again with --replace"
+                )
+            self._programs[path] = found
 
     def _change(self, switch: str, port: int, values: Mapping[str, object] | None) -> Port:
         drivers = self._drivers

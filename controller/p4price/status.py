@@ -3,23 +3,26 @@
 import math
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
 from p4price.alarms import Alarm
 from p4price.class_tuner import ClassGoal
-from p4price.connect import watch
+from p4price.connect import describe_build, watch
 from p4price.controller import PortState
 from p4price.errors import InputError, P4PriceError
+from p4price.held import Held, read_held
 from p4price.laws import make_law
 from p4price.p4runtime.client import CONNECT_TIMEOUT, Client
 from p4price.services import Notes, read_services
 from p4price.settings import Network, Port, Queue, SwitchSettings
 from p4price.settings.units import rough_time
 from p4price.telemetry import PortReading, read_classes, total
+from p4price.traffic.builtin import BuiltinManager
 
 _Result = TypeVar("_Result")
 _Classes = tuple[PortReading, ...]
@@ -38,6 +41,7 @@ class PortStatus:
     d: float | None = None
     alarms: tuple[Alarm, ...] = ()
     queue: Queue = Queue()  # noqa: RUF009 (it is frozen)
+    notes: tuple[str, ...] = ()  # on how the port, or the rest of its switch, differs from the file
 
     @classmethod
     def between(
@@ -69,7 +73,7 @@ class PortStatus:
             f"{self.switch} port {self.port}: {self.utilisation:.1%} used, "
             f"queue {self.change.mean_wait * 1e3:.2f} ms, price {self.change.mean_price:.3g}, "
             f"{marks}, {self.change.loss:.2%} lost{more}"
-        )
+        ) + "".join(f"\n  {note}" for note in self.notes)
 
 
 def real_alarms(port: Port, alarms: tuple[Alarm, ...]) -> tuple[Alarm, ...]:
@@ -81,26 +85,44 @@ class Onlooker:
     """Reads one switch, without taking over from its controller."""
 
     def __init__(self, name: str, client: Client) -> None:
+        self.notes: list[str] = []  # of the last look, on all but the ports that it gave
         self._name = name
         self._client = client
         self._readings: dict[int, _Classes] = {}
 
     def look(self, settings: SwitchSettings) -> list[PortStatus]:
-        """Each port that has a rate, since the last look."""
+        """Each port that has a rate on the switch, since the last look."""
         client, earlier = self._client, self._readings
-        if not client.has_pipeline():
-            raise P4PriceError(
-                f"{client.label} is not running this pipeline as device {settings.device_id}. "
-                "Check its device_id, or load it with `p4price control`."
-            )
-        self._readings = read_classes(client, settings.rated_ports, time.monotonic())
+        held = self._read_held(settings)
+        self.notes = held.notes
+        self._readings = read_classes(client, list(held.ports), time.monotonic())
         services = read_services(client) if earlier else {}
         return [
-            self._status(number, settings.ports[number], earlier[number], now, services.get(number))
+            replace(
+                self._status(
+                    number, held.ports[number], earlier[number], now, services.get(number)
+                ),
+                notes=(*held.port_notes[number], *held.notes),
+            )
             for number, now in self._readings.items()
             # A switch that has restarted counts from zero.
             if number in earlier and total(now).sent_packets >= total(earlier[number]).sent_packets
         ]
+
+    def _read_held(self, settings: SwitchSettings) -> Held:
+        client = self._client
+        is_same_program = client.has_pipeline()
+        if not (is_same_program or client.has_tables()):
+            raise P4PriceError(
+                f"{client.label} is not running this pipeline as device {settings.device_id}. "
+                "Check its device_id, or load it with `p4price control`."
+            )
+        builtin = BuiltinManager(client)
+        limits = builtin.limits() if not settings.tofino and builtin.is_served() else None
+        held = read_held(self._name, client, settings, limits)
+        if not is_same_program:
+            held.notes.append(f"{self._name} runs {describe_build(client)}")
+        return held
 
     def _status(
         self, number: int, port: Port, earlier: _Classes, now: _Classes, notes: Notes | None
@@ -130,36 +152,43 @@ def onlooker(name: str, settings: SwitchSettings) -> Iterator[Onlooker]:
         yield Onlooker(name, client)
 
 
-def survey(network: Network, seconds: float) -> tuple[list[PortStatus], list[P4PriceError]]:
-    """Watches all switches at once. Gives the ports of those that answer, and the errors."""
+class Survey(NamedTuple):
+    ports: list[PortStatus]  # of the switches that answer
+    notes: list[str]  # on switches that have no port among those
+    errors: list[P4PriceError]
+
+
+def survey(network: Network, seconds: float) -> Survey:
+    """Watches all switches at once."""
     if not 0 <= seconds < math.inf:
         raise InputError(f"seconds is {seconds!r}: give a time to measure for")
-    statuses: list[PortStatus] = []
-    errors: list[P4PriceError] = []
 
-    def watch_one(name: str) -> list[PortStatus] | P4PriceError:
+    def watch_one(name: str) -> Survey:
         settings = network.switches[name]
         try:
             with onlooker(name, settings) as switch:
                 switch.look(settings)
                 time.sleep(seconds)
-                return switch.look(settings)
+                ports = switch.look(settings)
+                return Survey(ports, [] if ports else switch.notes, [])
         except P4PriceError as error:
-            return error
+            return Survey([], [], [error])
 
-    for outcome in _in_threads(watch_one, network.switches):
-        if isinstance(outcome, P4PriceError):
-            errors.append(outcome)
-        else:
-            statuses += outcome
-    return statuses, errors
+    whole = Survey([], [], [])
+    for part in _in_threads(watch_one, network.switches):
+        whole.ports.extend(part.ports)
+        whole.notes.extend(part.notes)
+        whole.errors.extend(part.errors)
+    return whole
 
 
 def measure(network: Network, seconds: float) -> list[PortStatus]:
     """Watches every port that has a rate, without taking over from its controller."""
-    statuses, errors = survey(network, seconds)
+    statuses, notes, errors = survey(network, seconds)
     if errors:
         raise errors[0]
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
     return statuses
 
 

@@ -88,6 +88,7 @@ class Forwarder:
             check_delay(link.delay)
             check_shape(link.ingress_rate, link.ingress_buffer_bytes)
         self._ports = sorted(links)
+        self._limits: dict[str, dict[str, float | None]] = {}
         self._core: Core | None = None
         self._library = load(switch_library(), _SIGNATURES)
         self._handle = self._library.p4sw_forwarder_create(queues)
@@ -121,6 +122,7 @@ class Forwarder:
     def shape(self, port: int, rate_bps: float | None, buffer_bytes: int) -> None:
         check_shape(rate_bps, buffer_bytes)
         self._library.p4sw_shape(self._live(), self._known(port), rate_bps or 0, buffer_bytes)
+        self._limits[str(port)] = {"rate_bps": rate_bps, "buffer_bytes": buffer_bytes}
 
     def share(self, port: int, shares: Sequence[Share]) -> None:
         """Serves the port's queues by weight, until the next `shape`."""
@@ -138,6 +140,7 @@ class Forwarder:
             "cpu_s": self._library.p4sw_cpu_seconds(handle),
             "realtime": self._realtime,
             "ports": ports,
+            "limits": dict(self._limits),
         }
 
     def _known(self, port: int) -> int:

@@ -10,6 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from typer.testing import CliRunner
 
 from p4price.connect import watch
+from p4price.p4runtime.client import Client
+from p4price.pipeline import load_pipeline
 from p4price.service import Controller
 from p4price.settings import load_network
 from p4price_lab.cli import app
@@ -72,6 +74,25 @@ class Site:
 
     def control(self, **options):
         return Controller(self.path, **{"say": self.log, **options})
+
+    def configure(self, path=None):
+        """Runs a controller until the switch has its settings, and has seen it go."""
+        with Controller(path or self.path, say=self.log):
+            pass
+        self.await_vacancy()
+
+    def await_vacancy(self):
+        with watch(self.settings, "s1") as client:
+            client.stand_by()
+            eventually(lambda: client.bid.is_vacant)
+
+    @contextmanager
+    def by_hand(self, pipeline=None):
+        """Another client of the switch, as its primary."""
+        with closing(Client("s1", self.address, 1, pipeline or load_pipeline())) as client:
+            client.become_primary()
+            yield client
+        self.await_vacancy()
 
     def installed(self, table="virtual_queues"):
         with watch(self.settings, "s1") as client:

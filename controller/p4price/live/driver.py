@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 
-from p4price.connect import Connection, take_charge, watch
+from p4price.connect import Connection, running_ours, take_charge, watch
 from p4price.errors import P4PriceError
+from p4price.ledger import OccupiedError, some_of
 from p4price.live.heartbeat import Pulse, beating
 from p4price.live.in_force import InForce
 from p4price.live.journal import Journal, Role
@@ -19,6 +20,7 @@ from p4price.p4runtime.client import Client, NoAnswerError
 from p4price.p4runtime.election import NotPrimaryError
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.describe import describe_port
+from p4price.settings.origin import Origin
 from p4price.switch import Entry
 from p4price.tables import STATIC_TABLES
 
@@ -39,7 +41,9 @@ class _StoppedError(Exception):
 
 
 class Driver:
-    def __init__(self, name: str, settings: SwitchSettings, shared: Shared) -> None:
+    def __init__(
+        self, name: str, settings: SwitchSettings, shared: Shared, *, replace: bool = False
+    ) -> None:
         self.name = name
         self.settings = settings  # as the file has them
         self.journal = Journal(name, shared.say, shared.report_every)
@@ -47,6 +51,7 @@ class Driver:
         self.claimed: Future[None] = Future()
         self.ready: Future[None] = Future()
         self._shared = shared
+        self._replaces = replace  # what the switch holds now, and not what it is given later
         self._wake = threading.Event()
         self._is_stopped = False
         self._client: Client | None = None
@@ -73,7 +78,9 @@ class Driver:
 
     def reload(self, settings: SwitchSettings) -> None:
         """Returns at once: the switch may be slow."""
-        self.settings = settings
+        program = Origin.of_program(self.name)
+        origin = (settings.origin or program).following(self.settings.origin or program)
+        self.settings = settings.with_origin(origin)
         self._wake.set()
 
     def change(self, port: int, values: Mapping[str, object] | None) -> Port:
@@ -103,6 +110,8 @@ class Driver:
             with watch(self.settings, self.name) as client:
                 self._client = client
                 self._pause(_HEAD_START if self.journal.last_role is Role.STANDBY else 0)
+                if not self._replaces:
+                    running_ours(client)  # before our bid can unseat another program's controller
                 self._win(client)
                 self._last_id = client.bid.election_id
                 self._lead(client)
@@ -135,8 +144,9 @@ class Driver:
         client.stand_by()
         # Our last id may still be held by our own old stream, if the network was cut.
         pulse = Pulse(client, self._last_id)
-        with take_charge(client, self.settings) as self._connection:
+        with take_charge(client, self.settings, replace=self._replaces) as self._connection:
             if client.has_pipeline():
+                self._warn_of_refusal(self._connection)
                 for table in STATIC_TABLES:  # a second reading is quick, and so a takeover is
                     self._connection.switch.read_entries(table)
             self.journal.stand_by()
@@ -149,14 +159,21 @@ class Driver:
                 self._pause(_STANDBY_POLL)
         return client.become_primary
 
+    def _warn_of_refusal(self, connection: Connection) -> None:
+        """Now, rather than when the primary has gone."""
+        try:
+            connection.admit()
+        except OccupiedError as error:
+            self.journal.note(f"warning: this standby would not take over, as {error}")
+
     def _lead(self, client: Client) -> None:
         settings, saved = self._in_force.opening(self.settings), self._shared.store.load(self.name)
-        with take_charge(client, applied(settings, saved)) as connection:
+        with take_charge(client, applied(settings, saved), replace=self._replaces) as connection:
+            connection.admit()
             if not self.claimed.done():
                 self.claimed.set_result(None)
             self._await_start()
-            if not client.has_pipeline():
-                client.load_pipeline()
+            connection.load()
             with beating(client):
                 self._configure(connection, settings, saved)
                 client.call_timeout = _TUNING_TIMEOUT
@@ -169,10 +186,15 @@ class Driver:
         self, connection: Connection, settings: SwitchSettings, saved: dict[int, LiveChange]
     ) -> None:
         written = connection.configure(self._tuned)
+        self._replaces = False
         with self._in_force.lock:
             self._in_force.resume(settings, saved)
             self._connection = connection
             self.journal.lead(written, connection.absent_ports)
+            if connection.has_replaced_program:
+                self.journal.note("its program differed from ours, and was replaced")
+            if foreign := connection.ledger.foreign:
+                self.journal.note(f"keeps what was written by hand: {some_of(foreign)}")
             for number, change in standing(settings, saved).items():
                 self.journal.note(f"port {number} stays as set: {describe_port(change.live)}")
         self._in_force.follow(connection, self.settings)

@@ -78,7 +78,14 @@ class InForce:
         connection.switch.check_session()
         store, is_news = self._shared.store, changes != self.changes
         if is_news:
-            store.save(self._name, changes)
+            try:
+                store.save(self._name, changes)
+            except P4PriceError as error:
+                if changes != standing(settings, self.changes):
+                    raise
+                # Only what the file has overtaken was to go, and that no longer applies.
+                self._journal.note(f"warning: an old live change stays saved, as {error}")
+                is_news = False
         try:
             written = connection.controller.update(wanted)
         except P4PriceError:

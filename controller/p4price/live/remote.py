@@ -1,6 +1,7 @@
 """Live changes from another process, as lines of JSON over a Unix socket in the state folder.
 
-Each controller has a socket of its own, which only its user and root can open.
+Each controller has a socket of its own, which only its user and root can open. Under sudo, its
+user is the one who typed that.
 """
 
 import hashlib
@@ -9,14 +10,16 @@ import os
 import secrets
 import socket
 import socketserver
+import stat
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from p4price import files
 from p4price.errors import InputError, P4PriceError
-from p4price.live.store import FilePath, state_folder
+from p4price.live.store import FilePath, state_folder, way_out
 from p4price.p4runtime.client import NoAnswerError
 from p4price.p4runtime.election import NotPrimaryError
 from p4price.settings import Port
@@ -51,6 +54,8 @@ class Remote:
             f"no controller on this machine is running {self._network}. Start `p4price control`, "
             "or edit the file. If the controller was given --state, give the same here."
         )
+        if self._folder.is_dir() and not os.access(self._folder, os.R_OK | os.X_OK):
+            raise P4PriceError(f"{self._folder} cannot be read. {way_out(self._folder)}")
         for path in _sockets(self._folder):
             try:
                 return _exchange(path, request)
@@ -95,21 +100,33 @@ def listening(folder: Path, change: Changer) -> Iterator[None]:
     path = folder / f"{_HOST}-{secrets.token_hex(4)}.sock"
     draft = path.with_suffix(".new")
     with ExitStack() as stack:
-        folder.mkdir(0o755, parents=True, exist_ok=True)
+        files.make_folders(folder, 0o755)
         stack.callback(_tidy, folder, path, draft)
         _remove_dead_sockets(folder)
         with _short_name(draft) as name:
             server = socketserver.ThreadingUnixStreamServer(name, Handler, bind_and_activate=False)
             stack.callback(server.server_close)
+            os.fchmod(server.fileno(), 0o600)  # Linux gives the socket's file this mode
             server.server_bind()
         server.daemon_threads = True
         server.request_queue_size = socket.SOMAXCONN
-        draft.chmod(0o600)
+        _hand_over(draft)
         server.server_activate()
         draft.rename(path)  # only now, or another controller could take it for a dead one
         threading.Thread(target=server.serve_forever, args=(_SHUTDOWN_POLL,), daemon=True).start()
         stack.callback(server.shutdown)
         yield
+
+
+def _hand_over(path: Path) -> None:
+    """As `files.hand_over`, for a socket, which cannot be opened. The user may swap the name."""
+    if os.geteuid() == 0 and (owner := files.invoker()):
+        descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+        with suppress(OSError, OverflowError):
+            found = os.fstat(descriptor)
+            if stat.S_ISSOCK(found.st_mode) and found.st_nlink == 1:
+                os.chown(f"/proc/self/fd/{descriptor}", *owner)
+        os.close(descriptor)
 
 
 def _answer(line: bytes, change: Changer) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """One gRPC session with a switch."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
 import grpc
+from google.protobuf import text_format
 from google.rpc import code_pb2, status_pb2
 from p4.v1 import p4runtime_pb2 as p4rt
 from p4.v1 import p4runtime_pb2_grpc
@@ -15,6 +16,7 @@ from p4price.errors import P4PriceError
 from p4price.p4runtime import wire
 from p4price.p4runtime.channel import open_channel
 from p4price.p4runtime.election import FIRST_ID, Bid, NotPrimaryError, as_message, standby_id
+from p4price.p4runtime.programs import cookie_of, differences, identity
 from p4price.p4runtime.schema import Schema
 from p4price.pipeline import Pipeline
 from p4price.settings.tls import Tls
@@ -25,6 +27,9 @@ CONNECT_TIMEOUT = 5.0
 CALL_TIMEOUT = 30.0
 _LOAD_TIMEOUT = 120.0  # the built-in target compiles C
 _BATCH = 500
+# The record is the metadata of an entry that no packet can match: port 511 means "drop".
+RECORD_TABLE, _RECORD_KEY = "port_laws", 511
+_METADATA = p4rt.TableEntry.METADATA_FIELD_NUMBER
 _CHANGES = {change: p4rt.Update.Type.Value(change.name) for change in Change}
 _SILENT = (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.UNAVAILABLE)
 _SIGNS_OF_TLS = ("handshake", "ssl", "tls", "verif", "peer", "closed", "broken pipe")
@@ -38,6 +43,8 @@ class NoAnswerError(P4PriceError):
 class Client:
     """Reading needs no more than this. Call `become_primary` before writing."""
 
+    record_bytes = 1 << 20  # the most that `write_record` takes
+    can_load = True
     _pads_values = False
 
     def __init__(
@@ -45,10 +52,12 @@ class Client:
     ) -> None:
         self.label = f"switch {name} at {address}"
         self.call_timeout = CALL_TIMEOUT
+        self.name = name
+        self.pipeline = pipeline
         self._device_id = device_id
-        self._program = pipeline.json_path.read_bytes()
+        self.program = pipeline.json_path.read_bytes()
         self._schema = _schema_of(pipeline.p4info_path.read_text(), self._pads_values)
-        self._cookie = int.from_bytes(hashlib.sha256(self._program).digest()[:8], "big")
+        self._cookie = cookie_of(self.program)
         self._is_secure = tls is not None
         self.channel = open_channel(address, tls)
         self._stub = p4runtime_pb2_grpc.P4RuntimeStub(self.channel)
@@ -105,17 +114,48 @@ class Client:
             raise NotPrimaryError(f"{self.label} was taken over by another controller.")
 
     def has_pipeline(self) -> bool:
-        """Whether the switch runs this very pipeline."""
+        """Whether the switch runs this very program, whoever loaded it."""
         config = self._config()
-        return config is not None and config.cookie.cookie == self._cookie
+        if config is None:
+            return False
+        if self.can_load and config.cookie.cookie == self._cookie:
+            return True
+        return not self.program_differences() and self.has_tables()
 
     def has_any_pipeline(self) -> bool:
         return self._config() is not None
 
-    def _config(self, *, with_p4info: bool = False) -> Any:
+    def has_tables(self) -> bool:
+        """Whether the switch's program has our P4Info, whatever its actions do."""
+        config = self._config("P4INFO_AND_COOKIE")
+        return config is not None and identity(config.p4info) == identity(self._schema.p4info)
+
+    def program_differences(self) -> tuple[str, ...]:
+        """Empty also if there is nothing to compare: we have no program, or get none back."""
+        config = self._config("DEVICE_CONFIG_AND_COOKIE") if self.can_load else None
+        if config is None or not config.p4_device_config:
+            return ()
+        return differences(self.program, config.p4_device_config)
+
+    def as_loaded(self) -> "Client | None":
+        """A reader for the program that the switch runs, if a release of ours loaded it."""
+        config = self._config("ALL")
+        if config is None or config.cookie.cookie != cookie_of(config.p4_device_config):
+            return None
+        reader = copy(self)
+        reader._schema = _schema_of(text_format.MessageToString(config.p4info), self._pads_values)
+        return reader
+
+    def added_tables(self, ours: Collection[str]) -> list[str]:
+        """The program's other tables that can be written."""
+        tables = self._schema.p4info.tables
+        return [
+            t.preamble.name for t in tables if t.preamble.name not in ours and not t.is_const_table
+        ]
+
+    def _config(self, parts: str = "COOKIE_ONLY") -> Any:
         request = p4rt.GetForwardingPipelineConfigRequest(
-            device_id=self._device_id,
-            response_type="P4INFO_AND_COOKIE" if with_p4info else "COOKIE_ONLY",
+            device_id=self._device_id, response_type=parts
         )
         try:
             reply = self._stub.GetForwardingPipelineConfig(request, timeout=self.call_timeout)
@@ -132,20 +172,57 @@ class Client:
             action=p4rt.SetForwardingPipelineConfigRequest.VERIFY_AND_COMMIT,
         )
         request.config.p4info.CopyFrom(self._schema.p4info)
-        request.config.p4_device_config = self._program
+        request.config.p4_device_config = self.program
         request.config.cookie.cookie = self._cookie
         with self.doing("loading the pipeline"):
             self._stub.SetForwardingPipelineConfig(request, timeout=_LOAD_TIMEOUT)
+
+    def has_table(self, table: str) -> bool:
+        return self._schema.has_table(table)
 
     def table_size(self, table: str) -> int | None:
         return self._schema.table_size(table)
 
     def read_entries(self, table: str) -> list[Entry]:
+        return self.read_as_written(table)
+
+    def read_as_written(self, table: str) -> list[Entry]:
+        """In the target's own terms, which may not be v1model's, and without the record."""
+        entries = self._read_all(table)
+        return [e for e in entries if not (table == RECORD_TABLE and self._is_record(e))]
+
+    def is_empty(self, table: str) -> bool:
+        return not self._read_table(table)
+
+    def read_record(self) -> bytes:
+        """What `write_record` last left on the switch. Loading a program erases it."""
+        return self._find_record() or b""
+
+    def write_record(self, record: bytes) -> None:
+        change = Change.INSERT if self._find_record() is None else Change.MODIFY
+        entry = self._schema.pack(self._schema.blank_entry(RECORD_TABLE, _RECORD_KEY))
+        update = _update(change, wire.block(2, entry + wire.block(_METADATA, record)))
+        with self.doing("recording its settings"):
+            self._write_bytes(self._writer + update, timeout=self.call_timeout)
+
+    def _is_record(self, entry: Entry) -> bool:
+        return entry.match == (_RECORD_KEY,)
+
+    def _find_record(self) -> bytes | None:
+        for entity in p4rt.ReadResponse.FromString(self._read_table(RECORD_TABLE)).entities:
+            if self._is_record(self._schema.decode(RECORD_TABLE, entity.table_entry)):
+                return bytes(entity.table_entry.metadata)
+        return None
+
+    def _read_all(self, table: str) -> tuple[Entry, ...]:
+        return _decoded(self._schema, table, self._read_table(table))
+
+    def _read_table(self, table: str) -> bytes:
         request = p4rt.ReadRequest(device_id=self._device_id)
         request.entities.add().table_entry.table_id = self._schema.table_id(table)
         with self.doing(f"reading table {table}"):
             replies = self._read_bytes(request.SerializeToString(), timeout=self.call_timeout)
-            return list(_decoded(self._schema, table, b"".join(replies)))
+            return b"".join(replies)
 
     def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
         if not cells:

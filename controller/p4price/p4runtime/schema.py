@@ -31,6 +31,14 @@ class Schema:
         self._packed_key = lru_cache(maxsize=1024)(self._pack_key)
         self._signature = cache(self._find_signature)
 
+    def has_table(self, name: str) -> bool:
+        return name in self._tables
+
+    def blank_entry(self, table: str, key: int) -> Entry:
+        """With the table's first action, and zero for each of its parameters."""
+        action = self._actions_by_id[_find(self._tables, table, "table").action_refs[0].id]
+        return Entry(table, (key,), action.preamble.name, (0,) * len(action.params))
+
     def table_id(self, name: str) -> int:
         return int(_find(self._tables, name, "table").preamble.id)
 

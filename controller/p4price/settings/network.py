@@ -1,27 +1,32 @@
 """The network file: switches that are already running, and what each should do."""
 
+import hashlib
 import ipaddress
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, ClassVar
 
-from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, PrivateAttr
 
 from p4price.settings.document import read_document
 from p4price.settings.dscps import DelayDscps
 from p4price.settings.fields import Mac, NodeName, text_of, whole
 from p4price.settings.files import WithFiles
 from p4price.settings.model import Model, pair
+from p4price.settings.origin import Origin
 from p4price.settings.port import MAX_PORT, Port
 from p4price.settings.problems import Place, Problem, quoted
 from p4price.settings.program import Program
 from p4price.settings.queue import DEFAULT_DELAY_DSCPS
 from p4price.settings.tls import Tls
 from p4price.settings.tofino import Tofino
+from p4price.settings.writers import await_writer
 
 MAX_ROUTES = 4096  # of each address family
 MAX_SWITCHES = 1024
+_LIVE_KEYS = {"wires", "routes", "ports", "cleared_dscps"}
 
 Prefix = ipaddress.IPv4Network | ipaddress.IPv6Network
 
@@ -87,6 +92,18 @@ class SwitchSettings(Model):
     )
     cleared_dscps: DelayDscps | None = None  # those that ask for class D on other switches
 
+    _origin: Origin = PrivateAttr(Origin())
+
+    @property
+    def origin(self) -> Origin | None:
+        """The file that these were read from, or changed from."""
+        return self._origin if self._origin.names or self._origin.digest else None
+
+    def with_origin(self, origin: Origin) -> "SwitchSettings":
+        copy = self.model_copy()
+        copy._origin = origin
+        return copy
+
     @property
     def rated_ports(self) -> list[int]:
         return [number for number, port in self.ports.items() if port.rate]
@@ -94,8 +111,7 @@ class SwitchSettings(Model):
     @property
     def place(self) -> dict[str, object]:
         """All that takes a new connection to change."""
-        live = ("wires", "routes", "ports", "cleared_dscps")
-        return {key: value for key, value in self if key not in live}
+        return {key: value for key, value in self if key not in _LIVE_KEYS}
 
     def with_ports(self, ports: Mapping[int, Port]) -> "SwitchSettings":
         """A copy in which these ports are added or replaced."""
@@ -160,6 +176,12 @@ class Network(Model):
 
 def load_network(path: str | os.PathLike[str]) -> Network:
     """Read a network file. Raises InputError, which lists the mistakes with their lines."""
+    await_writer(path)
+    return read_network(path)
+
+
+def read_network(path: str | os.PathLike[str]) -> Network:
+    """The same, for a file that is known to be whole."""
     document = read_document(path)
     if document.is_scenario:
         raise document.error([Problem((), "this is a scenario, and a network file is needed")])
@@ -168,9 +190,16 @@ def load_network(path: str | os.PathLike[str]) -> Network:
     ports = (port for switch in network.switches.values() for port in switch.ports.values())
     dscps = {dscp for port in ports for dscp in port.queue.class_d_dscps}
     switches = {
-        name: switch.guarding(dscps).model_copy(
+        name: switch.with_origin(Origin.of_file(path, _digest(switch)))
+        .guarding(dscps)
+        .model_copy(
             update={key: part.beside(folder) for key, part in switch if isinstance(part, WithFiles)}
         )
         for name, switch in network.switches.items()
     }
     return network.model_copy(update={"switches": switches})
+
+
+def _digest(switch: SwitchSettings) -> str:
+    said = switch.model_dump(mode="json", include=_LIVE_KEYS, exclude_unset=True)
+    return hashlib.sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:16]

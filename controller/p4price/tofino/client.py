@@ -1,21 +1,25 @@
 """A session with bf_switchd: P4Runtime for the tables, and BF Runtime for the queues."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from p4price.errors import InputError, P4PriceError
 from p4price.forwarding import FORWARDING_TABLES
 from p4price.laws.base import CHOICE_TABLE
-from p4price.own_program import identity, parse_p4info, signatures
-from p4price.p4runtime.client import Client
+from p4price.own_program import parse_p4info
+from p4price.p4runtime.client import RECORD_TABLE, Client
+from p4price.p4runtime.programs import signatures
 from p4price.pipeline import Pipeline
+from p4price.reconcile import reconcile
 from p4price.settings import SwitchSettings
 from p4price.settings.tofino import CHIPS
 from p4price.switch import Cell, Count, Entry, Update
+from p4price.tofino import pages
 from p4price.tofino.bfrt import BfRuntime
 from p4price.tofino.outputs import P4INFO_NAME, TWIN, load_build, load_compiled
 from p4price.tofino.switch import TofinoSwitch
+from p4price.tofino.tables import TABLES
 from p4price.tofino.traffic import TofinoManager
 
 
@@ -23,6 +27,7 @@ class TofinoClient(Client):
     """Its entries and counters are v1model's, as every other Client's are."""
 
     masks_flow_hash = TofinoSwitch.masks_flow_hash
+    record_bytes = pages.MOST_BYTES
     # The PI library that the SDE pins is older than P4Runtime's shortest byte strings.
     _pads_values = True
 
@@ -54,11 +59,25 @@ class TofinoClient(Client):
     def write(self, updates: Sequence[Update]) -> None:
         self.manager.write(updates)
 
+    def added_tables(self, ours: Collection[str]) -> list[str]:
+        return super().added_tables({*ours, *TABLES})
+
+    def read_record(self) -> bytes:
+        return pages.join(self._pages())
+
+    def write_record(self, record: bytes) -> None:
+        wanted = pages.split(record, self._schema.blank_entry(RECORD_TABLE, 0))
+        Client.write(self, reconcile(self._pages(), wanted))  # one request, which PI keeps whole
+
+    def _is_record(self, entry: Entry) -> bool:
+        return pages.is_page(entry)
+
+    def _pages(self) -> list[Entry]:
+        return [entry for entry in self._read_all(RECORD_TABLE) if pages.is_page(entry)]
+
 
 class _OwnProgramClient(TofinoClient):
-    def has_pipeline(self) -> bool:
-        config = self._config(with_p4info=True)
-        return config is not None and identity(config.p4info) == identity(self._schema.p4info)
+    can_load = False
 
     def load_pipeline(self) -> None:
         raise P4PriceError(
@@ -98,7 +117,7 @@ class _AsItIs:
         self._client = client
 
     def read_entries(self, table: str) -> list[Entry]:
-        return Client.read_entries(self._client, table)
+        return self._client.read_as_written(table)
 
     def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
         return Client.read_counters(self._client, cells)

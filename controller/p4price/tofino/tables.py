@@ -36,6 +36,7 @@ _LOOKUP_TABLES = {
         *(f"{product}.{table}" for product in _PRODUCTS for table in ("logs", "products")),
     ),
 }
+TABLES = (*_PORT_TABLES, *(table for tables in _LOOKUP_TABLES.values() for table in tables))
 
 
 class Tables:

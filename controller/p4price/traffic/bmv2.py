@@ -1,5 +1,6 @@
 """BMv2's queues, set over Thrift. They count packets, so their limits follow the packet size."""
 
+import json
 import math
 import socket
 import time
@@ -16,6 +17,7 @@ from thriftpy2.transport import TSocket
 from thriftpy2.transport.buffered import TBufferedTransport
 
 from p4price.errors import P4PriceError
+from p4price.p4runtime.programs import differences
 from p4price.switch import QueueLoad, Shape, Share
 from p4price.traffic.lending import Lender
 
@@ -23,6 +25,7 @@ _IDL = thriftpy2.load(str(Path(__file__).with_suffix(".thrift")), module_name="b
 _TIMEOUT_MS = 5000
 _RETRIES = 10
 _RETRY_SECONDS = 0.1
+_NO_PROGRAM = b"{}"
 _UNLIMITED = 0
 _MAX_DEPTH = 2**31 - 1
 _LEAST_CHANGE = 0.005
@@ -89,6 +92,20 @@ class Bmv2Manager:
 
     def ports(self) -> set[int]:
         return {attached.port for attached in self._call(self._runtime.bm_dev_mgr_show_ports)}
+
+    def is_free_for(self, program: bytes) -> bool:
+        """Whether it runs nothing, or this program with empty tables.
+
+        P4Runtime does not show a program that came from the command line, or over Thrift.
+        """
+        running = self._call(self._runtime.bm_get_config)
+        if running == _NO_PROGRAM:
+            return True
+        if differences(program, running):
+            return False
+        controls = json.loads(running)["pipelines"]
+        tables = (table["name"] for one in controls for table in one["tables"] if table["key"])
+        return not any(self._call(self._runtime.bm_mt_get_num_entries, 0, t) for t in tables)
 
     def shape(self, port: int, shape: Shape) -> None:
         """Starts from the traffic last observed, so that a restart does not cut the rate."""
@@ -168,7 +185,7 @@ class Bmv2Manager:
         self._call(self._queues.set_egress_queue_depth, port, min(depth, _MAX_DEPTH))
         self._rates[port] = rate
 
-    def _call(self, method: Any, *arguments: int) -> Any:
+    def _call(self, method: Any, *arguments: int | str) -> Any:
         try:
             return method(*arguments)
         except (TException, OSError) as error:

@@ -12,6 +12,8 @@ struct Attachment {
 service Runtime {
   list<Attachment> bm_dev_mgr_show_ports()
   Identity bm_mgmt_get_info()
+  binary bm_get_config()
+  i64 bm_mt_get_num_entries(1: i32 context, 2: string table)
 }
 
 service Queues {

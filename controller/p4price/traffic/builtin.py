@@ -2,12 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
 
 from p4price.p4runtime.client import CALL_TIMEOUT, Client
 from p4price.switch import QueueLoad, Shape, Share
+
+
+class Limits(NamedTuple):
+    rate_bps: float | None
+    buffer_bytes: int
 
 
 class BuiltinManager:
@@ -31,6 +36,11 @@ class BuiltinManager:
 
     def ports(self) -> set[int]:
         return set(map(int, self.stats()["ports"]))
+
+    def limits(self) -> dict[int, Limits] | None:
+        """Of the ports that anyone has set. None from a switch of the first release."""
+        found = self.stats().get("limits")
+        return None if found is None else {int(n): Limits(**one) for n, one in found.items()}
 
     def shape(self, port: int, shape: Shape) -> None:
         request = {"port": port, "rate_bps": shape.rate_bps, "buffer_bytes": shape.buffer_bytes}

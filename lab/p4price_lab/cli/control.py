@@ -21,6 +21,12 @@ def control(
         bool,
         typer.Option("--standby", help="Wait for switches that are down or have a controller."),
     ] = False,
+    replace: Annotated[
+        bool,
+        typer.Option(
+            "--replace", help="Replace another program, or settings that this file did not make."
+        ),
+    ] = False,
     metrics: Annotated[
         str | None,
         typer.Option(
@@ -48,6 +54,7 @@ def control(
         with Controller(
             network,
             standby=standby,
+            replace=replace,
             interval=finite("--interval", interval),
             state=state,
             metrics=metrics not in ("off", "") and (metrics or True),

@@ -94,4 +94,5 @@ def port_table(ports: Sequence["PortStatus"], notes: Sequence[str]) -> "Renderab
         lines += [Text(f"{place}: alarm: {alarm.advice}", "red") for alarm in port.alarms]
         if port.queue.observe:
             lines.append(Text(f"{place} only observes: it {port.trial}"))
-    return Group(table, *lines, *map(Text, notes))
+    every_note = dict.fromkeys((*(note for port in ports for note in port.notes), *notes))
+    return Group(table, *lines, *map(Text, every_note))

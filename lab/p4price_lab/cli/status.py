@@ -32,11 +32,13 @@ def status(
     from p4price.status import survey
 
     settings, notes = in_force(network, state)
-    ports, errors = survey(settings, finite("--over", over))
+    ports, other_notes, errors = survey(settings, finite("--over", over))
     if as_json:
         print(json.dumps([_record(port) for port in ports], indent=1))
+        for note in other_notes:
+            typer.echo(note, err=True)
     elif len(errors) < len(settings.switches):
-        Console().print(port_table(ports, notes))
+        Console().print(port_table(ports, [*other_notes, *notes]))
     if errors:
         raise P4PriceError("\n".join(map(str, errors)))
 
@@ -60,4 +62,5 @@ def _record(port: "PortStatus") -> dict[str, object]:
         "d_ms": port.d and port.d * 1e3,
         "alarms": [alarm.value for alarm in port.alarms],
         "queue": port.queue.model_dump(mode="json", exclude_unset=True),
+        "notes": list(port.notes),
     }

@@ -97,7 +97,8 @@ class _Board:
                     settings = self._network.switches.get(name)
                     if settings is None or settings.place != first.place:
                         return
-                    self._report(name, switch.look(settings))
+                    ports = switch.look(settings)
+                    self._report(name, ports or "\n".join(switch.notes) or [])
 
     def _report(self, name: str, news: "list[PortStatus] | str") -> None:
         self._latest[name] = news

@@ -1,9 +1,10 @@
 """The base of every packet test: a switch that the real controller has configured.
 
-Test parameters (`ptf -t`): address, device_id and thrift_port, as in a network file.
+Test parameters (`ptf -t`): address, device_id and thrift_port, as in a network file, and replace.
 """
 
 import math
+import os
 import socket
 import time
 from collections import defaultdict
@@ -18,15 +19,19 @@ from ptf.base_tests import BaseTest
 
 from p4price.connect import claim
 from p4price.controller import SwitchController
+from p4price.ledger import Ledger, OccupiedError, some_of
 from p4price.settings import SwitchSettings
+from p4price.settings.origin import Origin
 from p4price.switch import Cell, Count, Entry, Switch, Update
 from p4price.tables import STATIC_TABLES, static_entries
 from p4price.telemetry import PortReading, queue_id, read_ports
+from p4price_lab.ptfkit.bench import INSIDE
 from p4price_lab.ptfkit.frames import ECT0, datagram
 
 TIMEOUT = 10
 _SO_RCVBUFFORCE = 33
 _BURST = 25
+_NAME = "under test"
 _UNFORWARDED = ("not_routable", "ttl_expired", "no_route")
 
 Frame = bytes | SupportsBytes  # such as a Scapy packet
@@ -102,7 +107,7 @@ def forget_tables() -> None:
 
 
 class PipelineTest(DataplaneTest):
-    """Takes the switch over, loads the pipeline if it lacks it, and clears its settings after."""
+    """Takes a free switch, loads the pipeline if it lacks it, and clears its settings after."""
 
     def setUp(self) -> None:
         super().setUp()
@@ -111,10 +116,15 @@ class PipelineTest(DataplaneTest):
         settings = SwitchSettings.model_validate(
             switch_file(ports={port: {} for port in self.ports})
         )
-        self.connection = stack.enter_context(claim(settings, "under test", timeout=60))
+        # The bench's switch is there for these tests alone.
+        replace = INSIDE in os.environ or testutils.test_param_get("replace") is True
+        self.connection = stack.enter_context(claim(settings, _NAME, timeout=60, replace=replace))
         self.switch = self.connection.switch
-        if not self.switch.has_pipeline():
-            self.switch.load_pipeline()
+        self.connection.admit()
+        if foreign := self.connection.ledger.foreign:
+            raise OccupiedError(f"{self.switch.label} would lose {some_of(foreign)}.")
+        if self.connection.load():
+            forget_tables()
         stack.callback(self.configure)
 
     def configure(
@@ -123,7 +133,9 @@ class PipelineTest(DataplaneTest):
         """Sets the whole switch up as a network file would, and returns its controller."""
         ports = {port: {} for port in self.ports} | dict(ports or {})
         settings = SwitchSettings.model_validate(switch_file(ports=ports, **forwarding))
-        controller = SwitchController(settings, _KnownTables(self.switch), self.connection.manager)
+        ledger = Ledger(self.switch, Origin.of_program(_NAME), replace=True)
+        tables = _KnownTables(self.switch)
+        controller = SwitchController(settings, tables, self.connection.manager, ledger)
         controller.configure()
         return controller
 

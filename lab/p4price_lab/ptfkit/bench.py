@@ -20,7 +20,7 @@ from p4price.pipeline import load_pipeline
 PORTS = (1, 2, 3, 4)
 ADDRESS = "127.0.0.1:9559"
 MTU = 9216
-_INSIDE = "P4PRICE_BENCH_INSIDE"
+INSIDE = "P4PRICE_BENCH_INSIDE"
 _BIN = Path(sys.executable).parent
 _GRPC = ["--grpc-server-addr", ADDRESS]
 _BMV2 = [*_GRPC, "--priority-queues", "2"]
@@ -33,7 +33,7 @@ SWITCHES: dict[str, Callable[[list[str]], list[str]]] = {
 def enter_namespaces() -> None:
     user = [] if os.geteuid() == 0 else ["--user", "--map-root-user"]
     unshare = ["unshare", *user, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    environment = {**os.environ, _INSIDE: "1"}
+    environment = {**os.environ, INSIDE: "1"}
     os.execvpe("unshare", [*unshare, sys.executable, *sys.orig_argv[1:]], environment)
 
 
@@ -72,7 +72,7 @@ def main(*ptf_options: str) -> None:
     for tool in ("unshare", "ip", "ethtool", SWITCHES[sys.argv[1]]([])[0], f"{_BIN}/ptf"):
         if not shutil.which(tool):
             sys.exit(f"error: cannot find {tool}")
-    if not os.environ.get(_INSIDE):
+    if not os.environ.get(INSIDE):
         enter_namespaces()
     with suppress(PermissionError):
         os.nice(-15)  # a held queue must not drain because something else wanted the CPU
