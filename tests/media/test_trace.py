@@ -1,14 +1,18 @@
 """Frame-size traces, as people and spreadsheets save them."""
 
+import re
 import subprocess
 import sys
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from p4price.errors import InputError
 from p4price.resources import resource
 from p4price_hosts.media.trace import SYNTHETIC, Trace, read_trace
+from p4price_lab.cli import app
 
 CLEAN = "time_s,type,low_bytes,high_bytes\n0,I,2400,12000\n0.04,B,310,950\n0.08,P,800,3100\n"
 EXPECTED = Trace(((2400, 310, 800), (12000, 950, 3100)), (True, False, False), 0.04)
@@ -81,6 +85,80 @@ def test_a_spreadsheet_s_error_is_not_taken_for_a_comment(tmp_path, error):
     path.write_text(f"####\ntime_ms;bytes\n0;900\n{error};300\n80;400\n")
     with pytest.raises(InputError, match=":4: time_ms is '#"):
         read_trace(path)
+
+
+LOW = (2400, 310, 800, 290, 350, 2600, 330, 760, 300, 320)
+HIGH = (12000, 950, 3100, 900, 990, 11500, 970, 2900, 940, 1010)
+TYPES = "IBPBBIBPBB"
+PLAIN = {"time_ms": range(0, 80, 8), "type": TYPES, "low_bytes": LOW, "high_bytes": HIGH}
+SECONDS = [ms / 1000 for ms in PLAIN["time_ms"]]
+SUMS = [low + high for low, high in zip(LOW, HIGH, strict=True)]
+
+
+def with_column(name, cells, instead=()):
+    columns = {key: each for key, each in PLAIN.items() if key not in instead} | {name: cells}
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "instead"),
+    [
+        ("total_bytes", SUMS, ()),
+        ("TotalBytes", list(accumulate(HIGH)), ()),
+        ("gop_length", [5] * 10, ()),
+        ("buffer size", [4000] * 10, ()),
+        ("bytes_per_second", [125 * size for size in LOW], ()),
+        ("pts", range(0, 7200, 720), ()),
+        ("frame", range(10), ()),
+        ("highbytes", HIGH, ["high_bytes"]),
+        ("bytes_3000kbps", HIGH, ["high_bytes"]),
+        ("high_rate_size", HIGH, ["high_bytes"]),
+        ("Frametype", TYPES, ["type"]),
+        ("Bildart", TYPES, ["type"]),
+        ("key_frame", [int(letter == "I") for letter in TYPES], ["type"]),
+        ("pts", SECONDS, ["time_ms"]),
+        ("PTS (ms)", PLAIN["time_ms"], ["time_ms"]),
+        ("time (millis)", PLAIN["time_ms"], ["time_ms"]),
+        ("timestamp_nanos", range(0, 80_000_000, 8_000_000), ["time_ms"]),
+    ],
+)
+def test_columns_as_other_tools_name_them(tmp_path, name, cells, instead):
+    keys = tuple(letter == "I" for letter in TYPES)
+    assert read(tmp_path, with_column(name, cells, instead)) == Trace((LOW, HIGH), keys, 0.008)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "instead"),
+    [
+        ("total_bytes", list(accumulate(LOW)), ["low_bytes", "high_bytes"]),
+        ("gop_length", [5] * 10, ["low_bytes", "high_bytes"]),
+        ("bytes_sent", list(accumulate(LOW)), ()),
+        ("both_bytes", SUMS, ()),
+        ("mean_bytes", [each // 2 for each in SUMS], ()),
+        ("run_length", [5] * 10, ()),
+        ("pts", range(0, 7200, 720), ["time_ms"]),
+        ("pts", range(10), ["time_ms"]),
+        ("time (ticks)", range(10), ["time_ms"]),
+        ("time", PLAIN["time_ms"], ["time_ms"]),
+        ("Zeit", SECONDS, ["time_ms"]),
+        ("fps", [125] * 10, ["time_ms"]),
+    ],
+)
+def test_a_column_that_could_be_misread_is_named(tmp_path, name, cells, instead):
+    with pytest.raises(InputError, match=re.escape(repr(name))):
+        read(tmp_path, with_column(name, cells, instead))
+
+
+def test_check_lists_the_columns(tmp_path):
+    (tmp_path / "film.csv").write_text(with_column("total_bytes", SUMS))
+    (tmp_path / "tv.yaml").write_text(
+        "duration: 10s\ntopology: {kind: dumbbell, rate: 10Mbit, rtts: 20ms}\n"
+        "flows: [{from: sender1, to: receiver, traffic: video, trace: film.csv}]\n"
+    )
+    said = " ".join(CliRunner().invoke(app, ["check", str(tmp_path / "tv.yaml")]).output.split())
+    assert "sizes from 'low_bytes', 'high_bytes'; types from 'type'; times from 'time_ms'" in said
+    assert "ignoring 'total_bytes'" in said
 
 
 def test_sizes_alone_are_25_frames_a_second_in_groups_of_12(tmp_path):

@@ -7,7 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,15 @@ from typing import NamedTuple
 from p4price.errors import InputError
 from p4price.resources import resource
 from p4price.settings.problems import quoted
+from p4price_hosts.media.headings import (
+    OTHER_UNITS,
+    SIZE_WORDS,
+    STAMP_WORDS,
+    TIME_UNITS,
+    TIME_WORDS,
+    role_of,
+    words_of,
+)
 from p4price_hosts.media.native import MAX_LEVELS
 
 SYNTHETIC = "topologies/traces/synthetic.csv"
@@ -25,16 +34,25 @@ _USUAL_INTERVAL = 0.04
 _USUAL_GROUP = 12  # frames from one key frame to the next, where the file has no types
 _INTERVALS = (0.001, 10.0)
 _TITLE_ROWS = 100
+_FRAMES_TO_TELL = 8  # fewer may show a pattern by chance
+_TINY_FRAME_BYTES = 64
 _DELIMITERS = ",;\t|"
 _KEYS = {"i": True, "idr": True, "k": True, "key": True, "p": False, "b": False}
-_TIME_UNITS = {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "μs": 1e-6}
-_SIZE_WORDS = {"bytes", "byte", "size", "length"}
-_OTHER_UNITS = {"bit", "bits", "kb", "kib", "kbit", "kbits", "kbyte", "kbytes", "kilobytes", "mb"}
-_UNITS = {"s", "sec", "seconds", "b", *_TIME_UNITS, *_SIZE_WORDS, *_OTHER_UNITS}
+_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_UNITS = {"b", *TIME_UNITS, *SIZE_WORDS, *OTHER_UNITS}
 _TOTALS = re.compile(r"(grand )?(totals?|sum|mean|average)\b", re.IGNORECASE)
 _SHEET_ERROR = re.compile(r"#(N/?[ADV]|[^\sa-z]+[!?])")  # #N/A, #DIV/0!, #WERT!
 _DECIMAL = re.compile(r"(?:\d{4}|^0|\d(?=[.,]\d\d?$))([.,])\d+$")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,'\u2019\s])\d{3}((?P=mark)\d{3})*")
+
+
+class Headings(NamedTuple):
+    """Which of a file's columns gave what."""
+
+    levels: tuple[str, ...]
+    type: str | None
+    time: str | None
+    ignored: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,7 @@ class Trace:
     sizes: tuple[tuple[int, ...], ...]  # bytes of each frame, for each level from the lowest
     is_key: tuple[bool, ...]
     interval: float  # seconds from one frame to the next
+    headings: Headings | None = field(default=None, compare=False, repr=False)
 
     def rate(self, level: int) -> float:
         """The mean, in bytes of payload a second. Levels count from 1."""
@@ -56,6 +75,11 @@ class _Row(NamedTuple):
 class _Cell(NamedTuple):
     line: int
     text: str
+
+
+class _Column(NamedTuple):
+    name: str
+    cells: list[_Cell]
 
 
 class _FaultError(Exception):
@@ -84,20 +108,6 @@ def read_trace(path: str | Path | None = None) -> Trace:
         raise InputError(f"{path}:{fault}") from None
 
 
-def _words(heading: str) -> set[str]:
-    spaced = re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", heading)
-    return set(re.findall(r"[^\W\d_]+", spaced.casefold()))
-
-
-def _role(heading: str) -> str | None:
-    words = _words(heading)
-    if words & (_SIZE_WORDS | _OTHER_UNITS):
-        return "size"
-    if "type" in words:
-        return "type"
-    return "time" if words & {"time", "timestamp"} else None
-
-
 def _table(text: str) -> tuple[_Row, list[_Row]]:
     """The heading and the rows under it.
 
@@ -116,17 +126,18 @@ def _table(text: str) -> tuple[_Row, list[_Row]]:
 def _candidates(rows: list[_Row]) -> Iterator[tuple[_Row, list[_Row]]]:
     for number, (heading, below) in enumerate(pairwise(rows[:_TITLE_ROWS])):
         first = number + 1
-        if all(_words(cell) <= _UNITS and not _has_digit(cell) for cell in below.cells):
+        if all(words_of(cell) <= _UNITS and not _has_digit(cell) for cell in below.cells):
             pairs = zip_longest(heading.cells, below.cells, fillvalue="")
             heading = heading._replace(cells=[" ".join(pair).strip() for pair in pairs])
             first += 1
         numbers = (_number(cell) for row in rows[first : first + 1] for cell in row.cells)
-        if "size" in map(_role, heading.cells) and any(map(math.isfinite, numbers)):
+        has_size = {"size", "total", "other size"} & set(map(role_of, heading.cells))
+        if has_size and any(map(math.isfinite, numbers)):
             yield heading, rows[first:]
 
 
 def _known(heading: _Row) -> int:
-    return sum(_role(cell) is not None for cell in heading.cells)
+    return sum(role_of(cell) is not None for cell in heading.cells)
 
 
 def _has_digit(text: str) -> bool:
@@ -157,10 +168,6 @@ def _parse(heading: _Row, rows: list[_Row]) -> Trace:
         rows.pop()
     if len(rows) < 2:
         raise _FaultError(heading.line, "a trace needs at least two frames")
-    columns: dict[str | None, list[tuple[str, list[_Cell]]]] = {}
-    for position, name in enumerate(heading.cells):
-        cells = [_Cell(row.line, "".join(row.cells[position : position + 1])) for row in rows]
-        columns.setdefault(_role(name), []).append((name, cells))
     for row in rows:
         if any(row.cells[len(heading.cells) :]):
             raise _FaultError(
@@ -168,18 +175,110 @@ def _parse(heading: _Row, rows: list[_Row]) -> Trace:
                 "this row has more cells than the heading; if a number has a comma in it, "
                 "quote it or separate the cells with semicolons",
             )
-    if len(columns["size"]) > MAX_LEVELS:
-        raise _FaultError(heading.line, f"a trace may have up to {MAX_LEVELS} levels")
-    for role in ("type", "time"):
-        if len(columns.get(role, ())) > 1:
-            raise _FaultError(heading.line, f"two columns give the {role}; keep one")
-    levels = sorted((_sizes(heading.line, *column) for column in columns["size"]), key=sum)
+    columns = [
+        _Column(name, [_Cell(row.line, "".join(row.cells[at : at + 1])) for row in rows])
+        for at, name in enumerate(heading.cells)
+    ]
+    levels = _levels(heading.line, columns)
+    types, times = _type_column(heading.line, columns), _time_column(heading.line, columns)
     usual_keys = tuple(frame % _USUAL_GROUP == 0 for frame in range(len(rows)))
+    used = [*(column for column, _ in levels), types, times]
     return Trace(
-        tuple(levels),
-        _keys(columns["type"][0][1]) if "type" in columns else usual_keys,
-        _interval(*columns["time"][0]) if "time" in columns else _USUAL_INTERVAL,
+        tuple(sizes for _, sizes in levels),
+        _keys(types) if types else usual_keys,
+        _interval(*times) if times else _USUAL_INTERVAL,
+        Headings(
+            tuple(column.name for column, _ in levels),
+            types.name if types else None,
+            times.name if times else None,
+            tuple(column.name for column in columns if column.name and column not in used),
+        ),
     )
+
+
+def _with_role(columns: list[_Column], *roles: str | None) -> list[_Column]:
+    """Those of the first role that has any."""
+    found = ([column for column in columns if role_of(column.name) == role] for role in roles)
+    return next(filter(None, found), [])
+
+
+def _only(line: int, found: list[_Column], what: str) -> _Column | None:
+    if len(found) > 1:
+        names = " and ".join(quoted(column.name) for column in found[:2])
+        raise _FaultError(line, f"two columns give the {what}, {names}; keep one")
+    return found[0] if found else None
+
+
+def _levels(line: int, columns: list[_Column]) -> list[tuple[_Column, tuple[int, ...]]]:
+    """From the lowest. A heading may mislead, so the numbers have to look like frames too."""
+    if not (found := _with_role(columns, "size", "total")):
+        name = quoted(_with_role(columns, "other size")[0].name)
+        raise _FaultError(line, f"{name} is not the size of one frame, and no other column is")
+    if len(found) > MAX_LEVELS:
+        raise _FaultError(line, f"a trace may have up to {MAX_LEVELS} levels")
+    levels = sorted(((each, _sizes(line, *each)) for each in found), key=lambda pair: sum(pair[1]))
+    for column, sizes in levels:
+        others = [other for _, other in levels if other is not sizes]
+        is_total = role_of(column.name) == "total"
+        doubt = _doubt(sizes, others, 2 if is_total else _FRAMES_TO_TELL)
+        if others and words_of(column.name) & {"avg", "average", "mean"}:
+            doubt = "reads as an average"
+        if doubt:
+            raise _FaultError(
+                line,
+                f"{quoted(column.name)} {doubt}, so it is hardly one level's frame sizes; "
+                "remove or rename the column",
+            )
+    return levels
+
+
+def _doubt(sizes: tuple[int, ...], others: list[tuple[int, ...]], enough: int) -> str | None:
+    if others and max(sizes) < _TINY_FRAME_BYTES <= max(map(max, others)) / 10:
+        return f"is never above {max(sizes)}"
+    if len(sizes) < enough:
+        return None
+    if all(earlier < later for earlier, later in pairwise(sizes)):
+        return "only grows"
+    is_sum = len(others) > 1 and sizes == tuple(map(sum, zip(*others, strict=True)))
+    # Levels in the ratio 1:2:3 add up too, but keep that ratio in every frame.
+    if is_sum and any(
+        a * sizes[0] != b * others[0][0] for a, b in zip(others[0], sizes, strict=True)
+    ):
+        return "is the sum of the other sizes"
+    return None
+
+
+def _type_column(line: int, columns: list[_Column]) -> _Column | None:
+    by_letters = [
+        column
+        for column in _with_role(columns, None)
+        if all(cell.text.lower() in _KEYS for cell in column.cells)
+    ]
+    return _only(
+        line, _with_role(columns, "type") or by_letters or _with_role(columns, "key"), "type"
+    )
+
+
+def _time_column(line: int, columns: list[_Column]) -> _Column | None:
+    """None only if no column seems to give the pace, which the usual one would contradict."""
+    if found := _with_role(columns, "time") or _with_role(columns, "stamp")[:1]:
+        return _only(line, found, "time")
+    for column in _with_role(columns, "pace") or filter(_steps_evenly, _with_role(columns, None)):
+        raise _FaultError(
+            line,
+            f"{quoted(column.name)} seems to set the frames' pace, but only their times are read; "
+            "give those a heading such as 'time_ms', or remove the column for 25 frames a second",
+        )
+    return None
+
+
+def _steps_evenly(column: _Column) -> bool:
+    """As times do, and unlike the numbers of frames or fields."""
+    numbers = sorted(_number(cell.text) for cell in column.cells)
+    steps = [later - earlier for earlier, later in pairwise(numbers)]
+    if len(numbers) < _FRAMES_TO_TELL or not all(step > 0 for step in steps):
+        return False
+    return max(steps) < 1.5 * min(steps) and min(steps) not in (1, 2)
 
 
 def _is_footer(row: _Row, heading: _Row) -> bool:
@@ -190,7 +289,7 @@ def _is_footer(row: _Row, heading: _Row) -> bool:
 
 
 def _sizes(line: int, name: str, cells: list[_Cell]) -> tuple[int, ...]:
-    if _words(name) & _OTHER_UNITS:
+    if words_of(name) & {*OTHER_UNITS, "packets", "cells", "pixels"}:
         raise _FaultError(line, f"{quoted(name)} is not in bytes; give frame sizes in bytes")
     # Sizes are whole, so 1.234 is 1234, unless the column shows that this mark is the decimal one.
     decimal = {found[1] for cell in cells if (found := _DECIMAL.search(cell.text))}
@@ -224,19 +323,27 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def _keys(cells: list[_Cell]) -> tuple[bool, ...]:
+def _keys(column: _Column) -> tuple[bool, ...]:
+    name, cells = column
+    known, expected = (_KEYS | _FLAGS, "1 or 0") if role_of(name) == "key" else (_KEYS, "I, P or B")
     for cell in cells:
-        if cell.text.lower() not in _KEYS:
-            raise _FaultError(cell.line, f"the type is {quoted(cell.text)}; expected I, P or B")
-    keys = tuple(_KEYS[cell.text.lower()] for cell in cells)
+        if cell.text.lower() not in known:
+            raise _FaultError(
+                cell.line, f"the type is {quoted(cell.text)}; expected {expected} in {quoted(name)}"
+            )
+    keys = tuple(known[cell.text.lower()] for cell in cells)
     if not any(keys):
-        raise _FaultError(cells[0].line, "no frame has the type I, so no stream could start")
+        raise _FaultError(
+            cells[0].line, f"no frame has the type I in {quoted(name)}, so no stream could start"
+        )
     return keys
 
 
 def _interval(name: str, cells: list[_Cell]) -> float:
     """The mean step. Frames in the order of coding have their times out of order."""
-    unit = next((_TIME_UNITS[word] for word in _words(name) if word in _TIME_UNITS), 1.0)
+    words = words_of(name)
+    stated = min((TIME_UNITS[word] for word in words & TIME_UNITS.keys()), default=None)
+    unit = stated or 1.0
     # Beside 960, 1,000 is a thousand; beside 0,960 it is one.
     is_grouped = all(cell.text.isdecimal() or _GROUPED.fullmatch(cell.text) for cell in cells)
     is_grouped = is_grouped and unit < 1 and any(cell.text.isdecimal() for cell in cells)
@@ -251,10 +358,18 @@ def _interval(name: str, cells: list[_Cell]) -> float:
         if earlier == later:
             raise _FaultError(other, f"this frame has the time of line {line}; remove one")
     interval = round((times[-1][0] - times[0][0]) / (len(times) - 1), 9)
-    if not _INTERVALS[0] <= interval <= _INTERVALS[1]:
+    if not stated and words & STAMP_WORDS and not words & TIME_WORDS and interval >= 1:
         raise _FaultError(
             cells[0].line,
-            f"frames would be {interval:g} s apart; times are seconds, unless the heading says "
-            "ms or us, as in 'time_ms'",
+            f"{quoted(name)} counts the ticks of an unknown clock; give times with their unit, "
+            "as in 'pts_ms' or ffprobe's 'pts_time'",
+        )
+    # Steps of whole seconds are likelier those of another unit.
+    is_doubtful = not stated and (interval > 1 or (interval == 1 and not words <= TIME_WORDS))
+    if is_doubtful or not _INTERVALS[0] <= interval <= _INTERVALS[1]:
+        raise _FaultError(
+            cells[0].line,
+            f"frames would be {interval:g} s apart by {quoted(name)}; times are seconds, unless "
+            "the heading says ms, us or ns, as in 'time_ms'",
         )
     return interval

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from p4price.errors import InputError
 from p4price.settings.describe import counted
-from p4price.settings.problems import Problem
+from p4price.settings.problems import Problem, quoted
 from p4price.settings.units import format_rate, format_time
 from p4price_hosts.media.playlist import MAX_PROBES, Arrival, Playlist, VideoRule
-from p4price_hosts.media.trace import Trace, read_trace
+from p4price_hosts.media.trace import Headings, Trace, read_trace
 from p4price_lab.scenario.flow import Flow, FlowInstance
 from p4price_lab.scenario.media_keys import VIDEO_RULE_KEYS
 from p4price_lab.scenario.workload import generator_of
@@ -121,7 +121,8 @@ def describe_media(scenario: "Scenario", flow: Flow, marks_per_s: float) -> str:
     rates = ", ".join(format_rate(float(f"{8 * trace.rate(level):.3g}")) for level in levels)
     name = os.path.basename(flow.trace) if flow.trace else "the synthetic trace"
     frames = f"{len(trace.is_key)} frames of {format_time(trace.interval)}, {sum(trace.is_key)} key"
-    played = f"at {rates}/s from {name} ({frames})"
+    columns = f"; {_columns(trace.headings)}" if flow.trace and trace.headings else ""
+    played = f"at {rates}/s from {name} ({frames}{columns})"
     if flow.traffic == "calls":
         limit = f" up to a price of {playlist.threshold:.3g}" if flow.admission != "none" else ""
         return (
@@ -132,3 +133,14 @@ def describe_media(scenario: "Scenario", flow: Flow, marks_per_s: float) -> str:
         return f"video {played}, held at level {flow.level}"
     extras = [", random increase"] * flow.random_increase + [", may pause"] * flow.pause
     return f"video {played}, weight {flow.weight:g} ({marks_per_s:.6g} marks/s){''.join(extras)}"
+
+
+def _columns(headings: Headings) -> str:
+    parts = [
+        f"sizes from {', '.join(map(quoted, headings.levels))}",
+        f"types from {quoted(headings.type)}" if headings.type else "no column of types",
+        f"times from {quoted(headings.time)}" if headings.time else "no column of times",
+    ]
+    if headings.ignored:
+        parts.append(f"ignoring {', '.join(map(quoted, headings.ignored))}")
+    return "; ".join(parts)
