@@ -91,14 +91,23 @@ int endpoint_open(const char *interface) {
     return -error;
 }
 
+static uint64_t distance(uint64_t a, uint64_t b) {
+    return later(a, b) - earlier(a, b);
+}
+
+/* A stamp from before a step of the wall clock is nearer to the clock as it was. */
+static uint64_t age_of(uint64_t stamp_ns, struct instant now) {
+    bool is_older = distance(stamp_ns, now.unstepped_ns) < distance(stamp_ns, now.realtime_ns);
+    return later(is_older ? now.unstepped_ns : now.realtime_ns, stamp_ns) - stamp_ns;
+}
+
 static void read_ancillary(struct msghdr *message, struct instant now, struct received *packet) {
     for (struct cmsghdr *item = CMSG_FIRSTHDR(message); item; item = CMSG_NXTHDR(message, item)) {
         if (item->cmsg_level == SOL_SOCKET && item->cmsg_type == SCM_TIMESTAMPNS) {
             struct timespec stamp;
             memcpy(&stamp, CMSG_DATA(item), sizeof stamp);
             uint64_t realtime = (uint64_t)stamp.tv_sec * 1000000000 + (uint64_t)stamp.tv_nsec;
-            if (realtime < now.realtime_ns)
-                packet->time -= earlier(now.realtime_ns - realtime, now.ns);
+            packet->time -= earlier(age_of(realtime, now), now.ns);
         } else if (item->cmsg_level == SOL_PACKET && item->cmsg_type == PACKET_AUXDATA) {
             struct tpacket_auxdata aside;
             memcpy(&aside, CMSG_DATA(item), sizeof aside);

@@ -19,6 +19,7 @@ struct endpoint {
 /* One moment, on the loop's clock and on the clock of the kernel's receive timestamps. */
 struct instant {
     uint64_t ns, realtime_ns;
+    uint64_t unstepped_ns; /* the wall clock, had it not been set since the sockets were empty */
 };
 
 struct inbox;

@@ -76,15 +76,19 @@ static uint64_t run_round(struct loop *loop, struct instant now, uint64_t *settl
 void loop_run(struct loop *loop) {
     prctl(PR_SET_TIMERSLACK, 1L);
     uint64_t settled = 0;
+    struct instant emptied = read_both_clocks(loop);
     for (;;) {
         /* The clock comes first: a socket that is empty afterwards was empty up to that time. */
         struct instant start = read_both_clocks(loop);
+        start.unstepped_ns = emptied.realtime_ns + (start.ns - emptied.ns);
         watch(loop, 0);
         if (loop->watched[loop->count].revents)
             return;
         pthread_mutex_lock(&loop->lock);
         uint64_t next = run_round(loop, start, &settled);
         pthread_mutex_unlock(&loop->lock);
+        if (settled == start.ns)
+            emptied = start;
 
         uint64_t wake = later(next, start.ns + TICK_NS), now = loop_now(loop);
         if (settled == start.ns && wake > now)

@@ -18,6 +18,14 @@ _SO_MEMINFO = 55
 _MEMINFO_DROPS = struct.Struct("32xI")
 _DRAIN_INTERVAL = 0.02
 _LAG_LIMIT = 0.25
+_SMALLEST_STEP = 1e-4
+
+
+def _wall_clock_lead() -> float:
+    """Over the monotonic clock. Of a few readings, the one that was least interrupted counts."""
+    readings = [(time.monotonic(), time.time(), time.monotonic()) for _ in range(3)]
+    before, wall, _ = min(readings, key=lambda reading: reading[2] - reading[0])
+    return wall - before
 
 
 class ConstantSource(Endpoint):
@@ -48,6 +56,7 @@ class ConstantSink(Endpoint):
         self._sock.bind(self.destination)
         self._received_bytes = 0
         self._delays = array.array("f")
+        self._drained, self._wall_lead = -math.inf, _wall_clock_lead()
 
     async def run(self) -> None:
         while True:
@@ -56,17 +65,26 @@ class ConstantSink(Endpoint):
 
     def _drain(self) -> None:
         started = self.clock.now()
-        wall_clock_epoch = time.time() - started
+        lead = _wall_clock_lead()
+        stamps = []
         with contextlib.suppress(BlockingIOError):
-            arrival = -math.inf
-            while arrival < started:  # a flood must not hold the agent here
+            sent_at = -math.inf
+            while sent_at < started:  # a flood must not hold the agent here
                 data, notes, _, _ = self._sock.recvmsg(1 << 16, socket.CMSG_SPACE(_TIMESPEC.size))
                 seconds, nanoseconds = _TIMESPEC.unpack(notes[0][2])
-                arrival = seconds - wall_clock_epoch + nanoseconds / 1e9
                 (sent_at,) = _SENT_AT.unpack_from(data)
                 self._received_bytes += len(data)
                 if sent_at >= self.plan.warmup:
-                    self._delays.append(arrival - sent_at)
+                    stamps.append((sent_at, seconds - self.clock.epoch + nanoseconds / 1e9))
+        # The kernel stamps by the wall clock, which may have stepped since the last batch.
+        before, after, now = self._wall_lead, _wall_clock_lead(), self.clock.now()
+        for sent_at, stamp in stamps:
+            arrival = stamp - before
+            if abs(after - before) > _SMALLEST_STEP:
+                middle = (max(sent_at, self._drained) + now) / 2
+                arrival = min(arrival, stamp - after, key=lambda time: abs(time - middle))
+            self._delays.append(arrival - sent_at)
+        self._drained, self._wall_lead = started, lead
 
     def sample(self) -> None:
         self._drain()
