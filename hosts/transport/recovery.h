@@ -8,8 +8,6 @@
 
 #include "transport.h"
 
-#include "../laws/sender.h"
-
 #define SECOND_NS 1000000000ULL
 #define TIMER_GRAIN_NS (SECOND_NS / 1000)
 #define MAX_TIMEOUT_NS (60 * SECOND_NS)

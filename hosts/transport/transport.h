@@ -3,12 +3,12 @@
  *
  * It does no I/O and holds no payload. The caller supplies the time (any monotonic clock, in ns),
  * moves the datagrams, and reads or writes the bytes at the offsets that it is given.
- * Send every datagram as ECT(1): a priced queue spares TCP's SYNs and ACKs, but cannot tell ours.
+ * Send every datagram as ECT: a priced queue spares TCP's SYNs and ACKs, but cannot tell ours.
  */
 #ifndef P4T_TRANSPORT_H
 #define P4T_TRANSPORT_H
 
-#include "../laws/state.h"
+#include "../laws/sender.h"
 #include "ledger.h"
 #include "wire.h"
 
