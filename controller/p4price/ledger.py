@@ -39,7 +39,7 @@ class Ledger:
         self.spared_ports: frozenset[int] = frozenset()  # whose queues may be another's
         self._client = client
         self._origin = origin
-        self._record = Record(origin, {}, frozenset())
+        self._record = Record(Origin(), {}, frozenset())
         self._is_written = False
         self._foreign: dict[Key, Entry] = {}
 
@@ -112,22 +112,24 @@ class Ledger:
         record, keys = self._record, _keys(settings)
         ports = dict.fromkeys(_set_ports(settings), Port()) | record.ports
         known = None if record.forwarding is None else record.forwarding | keys
-        self._write(Record(self._origin_of(settings), ports, known), may_wait=True)
+        # The ports are still those of the earlier settings, and so is the digest.
+        origin = replace(self._origin_of(settings), digest=record.origin.digest)
+        if (ports, known) != (record.ports, record.forwarding):
+            self._write(Record(origin, ports, known))
         return [self._foreign.pop(key) for key in keys & self._foreign.keys()]
 
     def settle(self, settings: SwitchSettings) -> None:
         """Comes after the writes. A port stays ours, as its old law's entries linger a step."""
         ports = dict.fromkeys(self._record.ports, Port()) | _set_ports(settings)
-        self._write(Record(self._origin_of(settings), ports, _keys(settings)))
+        origin, earlier = self._origin_of(settings), self._record.origin
+        if origin.is_copy(earlier):
+            origin = origin.following(earlier)
+        record = Record(origin, ports, _keys(settings))
+        if not (self._is_written and record == self._record and vars(origin) == vars(earlier)):
+            self._write(record)
         self.replaces = False
 
-    def _write(self, record: Record, *, may_wait: bool = False) -> None:
-        if record.origin.is_copy(self._record.origin):
-            record = replace(record, origin=record.origin.following(self._record.origin))
-        if record == self._record:  # whatever the origin
-            is_same = vars(record.origin) == vars(self._record.origin)
-            if may_wait or (is_same and self._is_written):
-                return
+    def _write(self, record: Record) -> None:
         write_record(self._client, record)
         self._record, self._is_written = record, True
 

@@ -88,8 +88,8 @@ class Controller:
 
     def _read_whole(self, path: str) -> Network:
         while True:
-            await_writer(path)
             self._watch = FileWatch(path)
+            await_writer(path)
             network = read_network(path)
             if self._watch.is_still():
                 return network

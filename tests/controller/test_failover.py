@@ -1,5 +1,6 @@
 """Standbys, and switches that are down or still loading."""
 
+import shutil
 import threading
 from contextlib import ExitStack, contextmanager
 
@@ -8,7 +9,7 @@ import pytest
 from p4price.errors import P4PriceError
 from p4price.live import driver
 from p4price.p4runtime.client import Client
-from p4price.service import Remote, Role
+from p4price.service import Controller, Remote, Role
 from p4price_switch.server.device import Device
 from support.operating import (
     Log,
@@ -37,6 +38,18 @@ def test_a_standby_takes_over_with_the_live_changes(site):
             log.wait_for("configured, 0 entries written")
             assert site.installed() == changed
             assert Remote(site.path).set("s1", 2, limit=8).queue.limit == 8
+
+
+def test_so_does_one_with_a_copy_of_the_file_and_a_folder_of_its_own(site):
+    copy = shutil.copy(site.path, site.path.with_name("copy.yaml"))
+    with ExitStack() as first:
+        first.enter_context(site.control(say=Log())).set("s1", 2, limit=7)
+        changed = site.installed()
+        with Controller(copy, standby=True, say=site.log):
+            first.close()
+            site.log.wait_for("configured")
+            assert site.installed() == changed
+    assert (site.path.parent / "copy.yaml.live/s1.json").exists()
 
 
 @pytest.mark.realtime

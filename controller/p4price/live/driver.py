@@ -18,6 +18,7 @@ from p4price.live.shared import Shared
 from p4price.live.store import LiveChange, applied, standing
 from p4price.p4runtime.client import Client, NoAnswerError
 from p4price.p4runtime.election import NotPrimaryError
+from p4price.record import read_record
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.describe import describe_port
 from p4price.settings.origin import Origin
@@ -168,6 +169,8 @@ class Driver:
 
     def _lead(self, client: Client) -> None:
         settings, saved = self._in_force.opening(self.settings), self._shared.store.load(self.name)
+        if self.journal.role is Role.STANDBY and client.has_pipeline() and not self._replaces:
+            saved = self._in_force.inherit(settings, saved, read_record(client))
         with take_charge(client, applied(settings, saved), replace=self._replaces) as connection:
             connection.admit()
             if not self.claimed.done():

@@ -8,6 +8,7 @@ from p4price.errors import P4PriceError
 from p4price.live.journal import Journal, Role
 from p4price.live.shared import Shared
 from p4price.live.store import LiveChange, applied, standing
+from p4price.record import Record
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.describe import describe_port
 
@@ -34,6 +35,24 @@ class InForce:
         has_failed = self.has_tried(settings) and self._journal.last_role is Role.PRIMARY
         self._tried = self._file if has_failed else settings
         return self._tried
+
+    def inherit(
+        self, settings: SwitchSettings, saved: dict[int, LiveChange], record: Record | None
+    ) -> dict[int, LiveChange]:
+        """The live changes of a primary that ran the same settings, perhaps on another machine."""
+        if not (record and settings.origin and settings.origin.is_copy(record.origin)):
+            return saved
+        changes = {
+            number: LiveChange(file=in_file, live=live)
+            for number, live in record.ports.items()
+            if live != (in_file := settings.ports.get(number, Port()))
+        }
+        if changes != saved:
+            try:
+                self._shared.store.save(self._name, changes)
+            except P4PriceError as error:
+                self._journal.note(f"warning: its live changes will not outlast us, as {error}")
+        return changes
 
     def resume(self, settings: SwitchSettings, saved: dict[int, LiveChange]) -> None:
         """Takes note of what a new connection has configured."""
