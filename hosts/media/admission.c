@@ -23,8 +23,12 @@ void p4m_observe(struct p4m_average *average, uint64_t now_ns, double packets, d
         average->updated_ns = now_ns;
 }
 
+double p4m_packets(const struct p4m_average *average, uint64_t now_ns) {
+    return average->packets * kept(average, now_ns);
+}
+
 static int is_stale(const struct p4m_average *average, uint64_t now_ns, double threshold) {
-    return average->packets * kept(average, now_ns) < p4m_probe_count(threshold);
+    return p4m_packets(average, now_ns) < p4m_probe_count(threshold);
 }
 
 double p4m_price(const struct p4m_average *average, uint64_t now_ns, double threshold) {

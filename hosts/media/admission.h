@@ -23,6 +23,9 @@ struct p4m_average {
 
 void p4m_observe(struct p4m_average *average, uint64_t now_ns, double packets, double charged);
 
+/* How many packets the average still rests on. */
+double p4m_packets(const struct p4m_average *average, uint64_t now_ns);
+
 /*
  * The share of packets charged. Fewer than 1 / threshold packets are filled up with clean ones, so
  * old news fades and cannot refuse calls for ever.

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 
 from p4price.errors import InputError, P4PriceError
 from p4price.settings.units import MARKS_PER_WEIGHT
-from p4price_hosts.media.native import ADMISSIONS, Average, Verdict
+from p4price_hosts.media.native import Average, Verdict
 from p4price_hosts.media.playlist import MAX_PROBES, MEMORY, PATIENCE, Arrival, Playlist, ns
 from p4price_hosts.media.trace import Trace
+from p4price_hosts.trial import Trial
 from p4price_hosts.udp.addresses import Address, resolve
 from p4price_hosts.udp.native import Loop, Report, State, library, open_socket
 
@@ -28,18 +29,27 @@ class Decision:
     threshold: float  # w / x: the highest price that the call will pay
     price: float | None = None  # if passive: the share of packets lately marked or lost
     probes: int = 0  # sent, if probing
-    cause: str | None = None  # of a refusal by probes: "marked" or "lost"
+    cause: str | None = None  # of a refusal, unless by `price`: docs/admission.md lists them
 
     def __bool__(self) -> bool:
         return self.admitted
 
 
-def threshold_of(rate: float, weight: float = 1, packet_bytes: int = 1500) -> float:
+class Threshold(float):
+    """w / x. It keeps the call's load too, since no price tells whether that fits an idle path."""
+
+    rate: float
+    packet_bytes: int
+
+
+def threshold_of(rate: float, weight: float = 1, packet_bytes: int = 1500) -> Threshold:
     """w / x, for a call of `rate` bit/s."""
     for name, value in (("rate", rate), ("weight", weight), ("packet_bytes", packet_bytes)):
         if not 0 < value < math.inf:
             raise InputError(f"{name} is {value!r}: it must be above 0")
-    return weight * MARKS_PER_WEIGHT / (rate / 8 / packet_bytes)
+    threshold = Threshold(weight * MARKS_PER_WEIGHT / (rate / 8 / packet_bytes))
+    threshold.rate, threshold.packet_bytes = rate, packet_bytes
+    return threshold
 
 
 class Gateway:
@@ -61,33 +71,34 @@ class Gateway:
         library().p4m_observe(average, _time_ns(now), packets, charged)
 
     def admit(self, destination: Hashable, threshold: float, now: float | None = None) -> Decision:
-        """Decides at once. With no recent traffic the path counts as free."""
-        decision = self._judge(destination, threshold, "passive", now)
-        assert decision is not None
-        return decision
+        """Decides at once. Too little recent traffic refuses the call, with the cause "unknown"."""
+        _check(threshold)
+        average = self._averages.get(destination) or Average(self._memory_ns)
+        time_ns = _time_ns(now)
+        price = library().p4m_price(average, time_ns, threshold)
+        if price >= threshold:
+            return Decision(False, threshold, price)
+        needed: float = library().p4m_probe_count(threshold)
+        if isinstance(threshold, Threshold):  # a trickle says nothing of room for a torrent
+            needed = max(
+                needed, threshold.rate / 8 / threshold.packet_bytes * self._memory_ns / 1e9
+            )
+        if library().p4m_packets(average, time_ns) < needed:
+            return Decision(False, threshold, cause="unknown")
+        return Decision(True, threshold, price)
 
     def admit_or_probe(
         self, destination: str, threshold: float, timeout: float = PATIENCE
     ) -> Decision:
-        """Probes HOST[:PORT] only if its average rests on fewer packets than the probes would."""
-        decision = self._judge(destination, threshold, "combined", None)
-        return probe(destination, threshold, timeout) if decision is None else decision
-
-    def _judge(
-        self, destination: Hashable, threshold: float, mode: str, now: float | None
-    ) -> Decision | None:
-        _check(threshold)
-        average = self._averages.get(destination) or Average(self._memory_ns)
-        known = average, _time_ns(now), threshold
-        verdict = library().p4m_judge(*known, ADMISSIONS.index(mode))
-        if verdict == Verdict.UNDECIDED:
-            return None
-        return Decision(verdict == Verdict.ADMITTED, threshold, library().p4m_price(*known))
+        """Probes HOST[:PORT] only if its average rests on too few packets."""
+        decision = self.admit(destination, threshold)
+        return probe(destination, threshold, timeout) if decision.cause == "unknown" else decision
 
 
 def probe(destination: str, threshold: float, timeout: float = PATIENCE) -> Decision:
     """Sends 1 / threshold probes to HOST[:PORT], and refuses if one is marked or lost.
 
+    If none is, and the threshold is from `threshold_of`, the call's own load is tried next.
     Raises P4PriceError if nothing answers, or if the path clears the ECN field.
     """
     _check(threshold)
@@ -119,9 +130,13 @@ def probe(destination: str, threshold: float, timeout: float = PATIENCE) -> Deci
         if call.cleared:
             raise P4PriceError(f"the path to {address} clears the ECN field, so it tells no price")
         if report.rtt_ns or call.answered:
-            admitted = call.verdict == Verdict.ADMITTED
-            cause = None if admitted else "marked" if call.marked else "lost"
-            return Decision(admitted, threshold, probes=call.probes, cause=cause)
+            cause = None
+            if call.verdict != Verdict.ADMITTED:
+                cause = "marked" if call.marked else "lost"
+            elif isinstance(threshold, Threshold):
+                trial = Trial(address, threshold.rate, threshold.packet_bytes)
+                cause = trial.objection(threshold, timeout)
+            return Decision(cause is None, threshold, probes=call.probes, cause=cause)
         failures.append(_explain_silence(address, report, timeout))
     raise P4PriceError("\n".join(failures))
 

@@ -2,34 +2,53 @@
 
 import re
 import time
+from typing import NamedTuple
 
 from p4price.buildcache import run_tool
 from p4price_hosts.udp.addresses import resolve
 
 _COUNTS = (r" delivered:(\d+)", r" delivered_ce:(\d+)", r" retrans:\d+/(\d+)")
+_RTTS = re.compile(r" rtt:([\d.]+)/.* minrtt:([\d.]+)")
+_BUSY_PACKETS = 20  # with fewer, delayed ACKs pass for a queue
+_STANDING_QUEUE = 0.005
 
 
-def watch_tcp(host: str, seconds: float) -> tuple[int, int]:
-    """The packets that ECN connections send to a host meanwhile, and those marked or lost."""
+class Watched(NamedTuple):
+    packets: int
+    marked: int
+    lost: int
+    queue: float  # seconds: the least that a busy connection's round trip is above its minimum
+
+    @property
+    def is_full_without_price(self) -> bool:
+        return not self.marked and (self.lost > 0 or self.queue > _STANDING_QUEUE)
+
+
+def watch_tcp(host: str, seconds: float) -> Watched:
+    """What becomes of the packets that ECN connections send to a host meanwhile."""
     addresses = [address.sockaddr[0].partition("%")[0] for address in resolve(host)]
-    before = _totals(addresses)
+    before = _connections(addresses)
     time.sleep(seconds)
-    packets = charged = 0
-    for ends, totals in _totals(addresses).items():
-        earlier = before.get(ends, [0] * len(totals))
-        delivered, marked, lost = ((a - b) % 2**32 for a, b in zip(totals, earlier, strict=True))
+    packets = all_marked = all_lost = 0
+    queues = []
+    for ends, line in _connections(addresses).items():
+        delivered, marked, lost = (
+            (_count(pattern, line) - _count(pattern, before.get(ends, ""))) % 2**32
+            for pattern in _COUNTS
+        )
         packets += delivered + lost
-        charged += min(marked, delivered) + lost
-    return packets, charged
+        all_marked += min(marked, delivered)
+        all_lost += lost
+        if delivered >= _BUSY_PACKETS and (rtts := _RTTS.search(line)):
+            queues.append((float(rtts[1]) - float(rtts[2])) / 1000)
+    return Watched(packets, all_marked, all_lost, min(queues, default=0))
 
 
-def _totals(addresses: list[str]) -> dict[tuple[str, ...], list[int]]:
+def _connections(addresses: list[str]) -> dict[tuple[str, ...], str]:
     peers = " or ".join(f"dst [{address}]" for address in addresses).split()
     listing = run_tool(["ss", "-HtnioO", "state", "established", *peers], package="iproute2")
     return {
-        tuple(line.split()[2:4]): [_count(pattern, line) for pattern in _COUNTS]
-        for line in listing.splitlines()
-        if "ecn" in line.split()
+        tuple(line.split()[2:4]): line for line in listing.splitlines() if "ecn" in line.split()
     }
 
 

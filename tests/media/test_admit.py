@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,9 @@ from p4price.errors import InputError, P4PriceError
 from p4price_hosts import tcp_marks
 from p4price_hosts.admission import Gateway, probe, threshold_of
 from p4price_lab.cli import admit, app
+from support.lab import on_live_network
 from support.udp import in_background
+from support.udp_admit import ask
 
 NOT_ECT, ECT_1, CE = 0, 1, 3
 SS = """\
@@ -63,9 +66,17 @@ def test_a_gateway_averages_each_destination_with_fading_weights():
     price = 300 / math.e / (1000 / math.e + 1000)
     assert gateway.admit("far", 0.1, now=12).price == pytest.approx(price, rel=1e-4)
     assert gateway.admit("far", 0.09, now=12) and not gateway.admit("far", 0.08, now=12)
-    assert gateway.admit("near", 0.08, now=12)
     # The 110 marks have faded to under one after 2 ln 110 = 9.4 s.
-    assert not gateway.admit("far", 0.02, now=21.2) and gateway.admit("far", 0.02, now=21.6)
+    assert [gateway.admit("far", 0.02, now).cause for now in (21.2, 21.6)] == [None, "unknown"]
+
+
+def test_a_gateway_does_not_take_a_path_with_too_little_traffic_for_a_free_one():
+    gateway, small, large = Gateway(), threshold_of(2e6), threshold_of(20e6, weight=10)
+    assert not gateway.admit("far", small, now=0)
+    gateway.observe("far", 100, 0, now=0)  # 6 Mb/s, over its memory of 200 ms
+    assert gateway.admit("far", small, now=0)
+    assert not gateway.admit("far", large, now=0)
+    assert not gateway.admit("far", small, now=60)
 
 
 @pytest.mark.realtime
@@ -114,6 +125,35 @@ def test_passive_counts_the_new_marks_and_losses_of_ecn_connections(
     result = command("127.0.0.1", *options)
     assert result.exit_code == status
     assert "the price was 15.0% over 1,000 packets" in result.output
+
+
+@pytest.mark.parametrize(("rtt", "lost", "status"), [(21, 0, 0), (110, 0, 3), (21, 2, 3)])
+def test_passive_refuses_a_full_path_that_sets_no_price(command, monkeypatch, rtt, lost, status):
+    line = "0 0 a:1 b:2 ecn cubic rtt:{}/0.4 delivered:{} retrans:0/{} minrtt:20.1"
+    listings = iter([line.format(rtt, 100, 0), line.format(rtt, 500, lost)])
+    monkeypatch.setattr(tcp_marks, "run_tool", lambda *_, **__: next(listings))
+    assert command("127.0.0.1", "--rate", "2Mbit", "--mode", "passive").exit_code == status
+
+
+@pytest.mark.root
+@pytest.mark.parametrize(
+    ("queue", "beside", "statuses"),
+    [
+        (
+            "{law: sbrm}",
+            None,
+            {"--rate 20Mbit": 3, "--rate 11Mbit --weight 99": 3, "--rate 5Mbit": 0},
+        ),
+        ("{law: none}", b"cubic", {"--rate 2Mbit": 3}),
+    ],
+    ids=["idle", "drop-tail"],
+)
+def test_a_call_is_admitted_only_where_its_rate_fits(queue, beside, statuses):
+    scenario = (
+        f"duration: 60s\ntopology: {{kind: dumbbell, rate: 10Mbit, rtts: 20ms, queue: {queue}}}\n"
+        "flows: [{from: sender1, to: receiver, traffic: ping}]"
+    )
+    assert on_live_network(scenario, "builtin", partial(ask, list(statuses), beside)) == statuses
 
 
 @pytest.mark.parametrize(

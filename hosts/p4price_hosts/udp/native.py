@@ -108,7 +108,7 @@ _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "p4u_loop_free": (None, [c_void_p]),
     "p4m_observe": (None, [ctypes.POINTER(Average), c_uint64, c_double, c_double]),
     "p4m_price": (c_double, [ctypes.POINTER(Average), c_uint64, c_double]),
-    "p4m_judge": (c_uint32, [ctypes.POINTER(Average), c_uint64, c_double, c_uint32]),
+    "p4m_packets": (c_double, [ctypes.POINTER(Average), c_uint64]),
     "p4m_probe_count": (c_uint32, [c_double]),
 }
 

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 REFUSED = 3
 _MODES = ("probing", "passive", "combined")
 _SHORTEST = 0.001
+_NO_ROOM = {
+    "price": "the call's own load raised the price too far",
+    "overflow": "packets were lost at the call's rate",
+    "queue": "the path's queue did not hold steady at the call's rate",
+    "unpriced": "the path is full, and sets no price",
+}
 
 
 def admit(
@@ -71,22 +77,22 @@ def admit(
     check_weight(weight)
     patience = parse_period("--timeout", timeout, _SHORTEST)
     seconds = parse_period("--watch", watch, _SHORTEST)
-    packets = 0
-    if mode == "probing":
+    packets, decision = 0, None
+    if mode != "probing":
+        watched = watch_tcp(address, seconds)
+        packets = watched.packets
+        gateway = admission.Gateway(memory=seconds)
+        gateway.observe(address, packets, watched.marked + watched.lost, now=0)
+        decision = gateway.admit(address, threshold, now=0)
+        if decision and watched.is_full_without_price:
+            decision = admission.Decision(False, threshold, cause="unpriced")
+    if mode == "passive" and decision is not None and decision.cause == "unknown":
+        raise P4PriceError(
+            f"{'too little' if packets else 'no'} TCP with ECN went to {address} in {watch}, so "
+            "it is unknown whether the call fits. With --mode combined, such a path is probed."
+        )
+    if decision is None or decision.cause == "unknown":
         decision = admission.probe(address, threshold, patience)
-    else:
-        gateway = admission.Gateway(memory=60)  # one reading, which should not fade
-        packets, charged = watch_tcp(address, seconds)
-        gateway.observe(address, packets, charged)
-        if mode == "combined":
-            decision = gateway.admit_or_probe(address, threshold, patience)
-        elif packets:
-            decision = gateway.admit(address, threshold)
-        else:
-            raise P4PriceError(
-                f"no TCP with ECN went to {address} in {watch}, so its price is unknown. "
-                "With --mode combined, such a path is probed."
-            )
     typer.echo(_words(decision, packets))
     raise typer.Exit(0 if decision else REFUSED)
 
@@ -97,7 +103,9 @@ def _words(decision: Decision, packets: int) -> str:
     if decision.price is not None:
         evidence = f"the price was {percent(decision.price)} over {counted(packets, 'packet')}"
     elif decision:
-        evidence = f"{counted(decision.probes, 'probe')} came back unmarked"
+        evidence = f"{counted(decision.probes, 'probe')} came back unmarked, and the rate fitted"
+    elif decision.cause in _NO_ROOM:
+        evidence = _NO_ROOM[decision.cause]
     else:
         evidence = f"a probe was {decision.cause}, of {decision.probes:,} sent"
     limit = percent(min(decision.threshold, 1))
