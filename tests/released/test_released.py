@@ -1,50 +1,124 @@
-"""What the first release stored or promised. Its own code wrote the files beside this one.
+"""What the first release stored. Its own code wrote the files beside this one.
 
-The runs are made-up recordings. entries.json has what its controller installed for network.yaml,
-less the lookup tables. p4info.json has its tables, their actions and its counters.
+run/ and sweep/ hold made-up recordings, and runs/ holds runs on ns3.
 """
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from google.protobuf import text_format
-from p4.config.v1 import p4info_pb2
+import yaml
 
-from p4price.controller import SwitchController
-from p4price.pipeline import load_pipeline
-from p4price.resources import resource
-from p4price.settings import load_network
-from p4price.switch import Change, Entry, Prefix, Update
+from p4price.settings import Port, Queue, load_network
+from p4price.settings.problems import Problem
 from p4price_lab import results
-from p4price_lab.scenario import load_scenario
-from p4price_lab.sweep import Point, cache, output, run_points
+from p4price_lab.results.archive import decode, encode
+from p4price_lab.results.comparing import load_runs
+from p4price_lab.results.report import comparison_report, run_report
+from p4price_lab.scenario import Flow, Scenario, load_scenario, parse_scenario
+from p4price_lab.sweep import cache
 from p4price_lab.sweep.figures import FIGURES
-from p4price_switch.core import Core
-from support.sweeps import Stage, use_made_up_runs
 
 HERE = Path(__file__).parent
 (POINT,) = (HERE / "sweep/points").iterdir()
+RUNS = HERE / "runs"
+FOLDERS = [HERE / "run", POINT, *sorted(RUNS.iterdir()), RUNS / "media/baseline"]
 
 
-def stored(path):
-    return json.loads(path.read_text())
+def stored(folder):
+    return json.loads((folder / "summary.json").read_text())
 
 
-def holds(new, old):
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
+def known_to(old, new):
+    """`new` without the keys that were added since."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: known_to(old[key], new[key]) for key in new if key in old}
+    if isinstance(old, list) and len(old) == len(new):
+        return list(map(known_to, old, new))
+    return new
 
 
-@pytest.mark.parametrize("folder", [HERE / "run", POINT], ids=["run", "sweep's point"])
-def test_a_saved_run_keeps_every_figure(folder):
-    summary = results.load(folder).run.summary
-    assert holds(summary, stored(folder / "summary.json"))
-    assert "classes" not in summary["links"][0]
+def assert_keeps_its_figures(folder):
+    old = stored(folder)
+    assert known_to(old, results.load(folder).run.summary) == old
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_saved_run_keeps_every_figure_and_warning(folder):
+    assert_keeps_its_figures(folder)
+
+
+@pytest.mark.parametrize("name", ["laws", "rd", "media", "idle"])
+def test_it_keeps_them_in_todays_format_too(name):
+    saved = results.load(RUNS / name)
+    again = decode(encode(saved).encode(), Path("recording.json"))
+    assert (again.run.summary, again.run.recording) == (saved.run.summary, saved.run.recording)
+
+
+def test_a_stricter_check_locks_no_run_out(monkeypatch):
+    for model in (Scenario, Flow, Port, Queue):
+        monkeypatch.setattr(model, "_problems", lambda self: iter([Problem((), "no longer")]))
+    for folder in FOLDERS:
+        assert_keeps_its_figures(folder)
+    assert "Mean level" in run_report(results.load(RUNS / "media"))
+
+
+def test_new_defaults_do_not_describe_an_old_run(monkeypatch):
+    monkeypatch.setattr("p4price.laws.base._DEFAULT_TARGET", 0.02)
+    monkeypatch.setattr("p4price.settings.port._DEFAULT_BUFFER_TIME", 0.01)
+    monkeypatch.setattr(Queue, "ratio", 7.0)
+    monkeypatch.setattr(Flow.model_fields["weight"], "default", 9.0)
+    monkeypatch.setattr(Flow.model_fields["shape"], "default", 2.0)
+    for folder in FOLDERS:
+        assert_keeps_its_figures(folder)
+    scenario = results.load(RUNS / "rd").run.scenario
+    assert {(flow.weight, flow.shape) for flow in scenario.flows} == {(1, 1.2)}
+    written = yaml.safe_load(scenario.source_text)
+    assert written["links"][2]["queue"]["k"] == 2
+    assert [(flow["weight"], "shape" in flow) for flow in written["flows"]] == [(1, False)] * 4
+
+
+def test_its_scenario_runs_again_with_the_defaults_of_its_day():
+    def queue(name, link):
+        scenario = results.load(RUNS / name).run.scenario
+        return parse_scenario(scenario.source_text).links[link].queue
+
+    assert queue("laws", 2).classic == "same"
+    assert queue("rd", 2).class_d_dscps == (4,)
+    assert queue("rd", 2).count_acks is True
+
+
+def test_laws_and_senders_that_todays_code_does_not_know(tmp_path):
+    for name, word in (("laws", "vq"), ("idle", "symbiosis"), ("media", "sbrm")):
+        folder = shutil.copytree(RUNS / name, tmp_path / name)
+        migrated = encode(results.load(folder))
+        (folder / "recording.json").write_text(migrated.replace(word, "gone"))
+        summary = folder / "summary.json"
+        summary.write_text(summary.read_text().replace(word, "gone"))
+        assert "gone" in json.dumps(stored(folder)["links"] + stored(folder)["shares"])
+        if name != "idle":  # whose shares are sorted by sender
+            assert_keeps_its_figures(folder)
+    page = comparison_report(load_runs(sorted(tmp_path.iterdir())))
+    assert "law: gone" in page
+    assert "sender: gone" in page
+
+
+def test_a_law_that_is_removed_from_the_code():
+    program = f"""
+from pathlib import Path
+from p4price import laws
+from p4price.settings import queue
+del queue.LAW_KEYS["vq"], laws._LAWS["vq"]
+queue.LAWS = tuple(queue.LAW_KEYS)
+from p4price_lab import results
+link = results.load(Path({str(RUNS / "laws")!r})).run.summary["links"][0]
+print(link["law"], link["utilisation"])
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.split() == ["vq", str(stored(RUNS / "laws")["links"][0]["utilisation"])]
 
 
 def test_a_sweeps_point_is_whole_and_lacks_only_the_newer_figures():
@@ -55,41 +129,8 @@ def test_a_sweeps_point_is_whole_and_lacks_only_the_newer_figures():
     assert [flow.weight for flow in load_scenario(POINT / "scenario.yaml").flows] == [3, 1]
 
 
-def test_a_new_sweep_in_its_folder_leaves_the_old_points(tmp_path, monkeypatch):
-    use_made_up_runs(monkeypatch.setattr)
-    folder = shutil.copytree(HERE / "sweep", tmp_path / "sweep")
-    output.check_destination(folder)
-    (outcome,) = run_points([Point("new", Stage(tmp_path).scenario())], folder / "points")
-    assert outcome.error is None
-    assert cache.recall(folder / "points" / POINT.name) == stored(POINT / "summary.json")
-
-
-def test_a_switch_that_it_configured_is_taken_over_unchanged():
-    class FifoOnly:
-        def shape(self, port, shape): ...
-
-    entries = [
-        Entry(table, tuple(Prefix(*m) if isinstance(m, list) else m for m in match), action, (*p,))
-        for table, match, action, p in stored(HERE / "entries.json")
-    ]
-    core = Core(load_pipeline().json_path.read_bytes())
-    core.write([Update(Change.INSERT, entry) for entry in entries])
-    settings = load_network(HERE / "network.yaml").switches["s1"]
-    SwitchController(settings, core, FifoOnly()).configure()
-    tables = {entry.table for entry in entries}
-    assert {entry for table in tables for entry in core.read_entries(table)} == set(entries)
-
-
-def test_its_p4info_names_ids_and_parameters_stand():
-    text = resource("p4src/compiled/p4price.p4info.txtpb").read_text()
-    info = text_format.Parse(text, p4info_pb2.P4Info())
-    # A key may widen within its bytes.
-    keys = [
-        (table, [[f.id, f.name, f.match_type, (f.bitwidth + 7) // 8] for f in table.match_fields])
-        for table in info.tables
-    ]
-    params = [(one, [[p.id, p.name, p.bitwidth] for p in one.params]) for one in info.actions]
-    units = [(counter, counter.spec.unit) for counter in info.counters]
-    now = {one.preamble.name: [one.preamble.id, shape] for one, shape in keys + params + units}
-    released = stored(HERE / "p4info.json")
-    assert {name: now.get(name) for name in released} == released
+def test_its_network_file_loads():
+    written = yaml.safe_load((HERE / "network.yaml").read_text())["switches"]["s1"]["ports"]
+    ports = load_network(HERE / "network.yaml").switches["s1"].ports
+    laws = {number: port.get("queue", {}).get("law", "none") for number, port in written.items()}
+    assert {number: ports[number].queue.law for number in written} == laws

@@ -84,7 +84,7 @@ def test_they_survive_saving(folder):
 
 def test_classes_that_do_not_fit_the_port_are_damage(folder, tmp_path):
     stored = json.loads((folder / "recording.json").read_text())
-    stored["run"]["links"][0]["classes"]["delay"]["samples"] = []
+    stored["run"]["links"][0]["classes"]["delay"]["samples"]["rows"] = []
     (tmp_path / "recording.json").write_text(json.dumps(stored))
     with pytest.raises(InputError, match="damaged: the classes of s1 → h3"):
         results.load(tmp_path)

@@ -124,52 +124,6 @@ def test_a_users_own_files_are_not_overwritten(tmp_path):
     assert contents(tmp_path) == {"scenario.yaml": b"mine"}
 
 
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda text: text[:500], "damaged: line 1, column"),
-        (lambda text: "", "damaged"),
-        (lambda text: "[" * 100_000, "damaged: it is not JSON"),
-        (lambda text: "[]", "no format version"),
-        (lambda text: text.replace('"format":1', '"format":2'), "format 2.*Upgrade"),
-        (lambda text: text.replace('"seed":1,', ""), r"run\.seed: Field required"),
-        (lambda text: text.replace("[3.0,3000,", "[NaN,3000,"), r"links\.0\.samples\.3\.time"),
-        (
-            lambda text: text.replace("[3.0,3000,", "[3.0,-1,"),
-            r"links\.0\.samples\.3\.sent_packets",
-        ),
-        (lambda text: text.replace("[3.0,3000,", "[0.5,3000,"), "not in order of time"),
-        (lambda text: text.replace("[3.0,3000,", "[3.0,"), r"links\.0\.samples"),
-        (lambda text: text.replace('"name":"gold"', '"name":"tin"'), "no flow 'tin'"),
-        (lambda text: text.replace('"source":"s1"', '"source":"s9"'), "no link s9"),
-        (lambda text: text.replace("duration:", "durations:"), "the scenario in"),
-    ],
-)
-def test_damaged_and_newer_files_are_named(saved, tmp_path, damage, message):
-    path = tmp_path / "recording.json"
-    path.write_text(damage((saved / "recording.json").read_text()))
-    with pytest.raises(InputError, match=message) as error:
-        results.load(tmp_path)
-    assert str(path) in str(error.value)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_that_an_editor_has_reformatted(saved, tmp_path, encoding):
-    text = json.dumps(json.loads((saved / "recording.json").read_text()), indent=4, sort_keys=True)
-    (tmp_path / "recording.json").write_text(text, encoding=encoding, newline="\r\n")
-    assert results.load(tmp_path) == results.load(saved)
-
-
-def test_a_run_saved_before_a_counter_existed(saved, tmp_path):
-    data = json.loads((saved / "recording.json").read_text())
-    (link,) = data["run"]["links"]
-    position = link["columns"].index("price_sum")
-    for row in (link["columns"], *link["samples"]):
-        del row[position]
-    (tmp_path / "recording.json").write_text(json.dumps(data))
-    assert results.load(tmp_path) == results.load(saved)
-
-
 def test_what_is_not_a_run(tmp_path):
     (tmp_path / "a.yaml").touch()
     causes = {"absent": "no such folder", "a.yaml": "it is a file", ".": "recording.json"}

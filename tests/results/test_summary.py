@@ -208,14 +208,16 @@ def test_web_transfers_and_probes():
     ],
 )
 def test_it_says_when_no_link_was_congested(link, is_idle):
-    warnings = summarise(one_link(), one_link_recording(**link))["warnings"]
+    web = {"flows.gold.traffic": "web", "flows.bronze.traffic": "web"}
+    warnings = summarise(one_link(**web), one_link_recording(**link))["warnings"]
     assert any("No link was congested" in text and "40%" in text for text in warnings) == is_idle
 
 
 @pytest.mark.parametrize(("mbps", "is_full"), [(2.85, True), (2.0, False)])
 def test_it_says_when_a_hosts_own_link_was_the_bottleneck(mbps, is_full):
     recording = one_link_recording(gold=mbps, bronze=1, packets=400, marked=0)
-    (warning,) = summarise(one_link(**{"links.0.rate": "3Mbit"}), recording)["warnings"]
+    web = {"flows.gold.traffic": "web", "flows.bronze.traffic": "web"}
+    (warning,) = summarise(one_link(**web, **{"links.0.rate": "3Mbit"}), recording)["warnings"]
     assert warning.startswith("The bottleneck was h1's" if is_full else "No link was congested")
 
 

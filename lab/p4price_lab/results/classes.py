@@ -6,24 +6,20 @@ from typing import Any
 
 from p4price_lab.results.flows import MeasuredFlow
 from p4price_lab.results.links import MeasuredLink
-from p4price_lab.scenario import Topology
-from p4price_lab.scenario.marking import class_at
 
 
-def class_figures(
-    link: MeasuredLink, flows: Sequence[MeasuredFlow], topology: Topology
-) -> dict[str, Any]:
+def class_figures(link: MeasuredLink, flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
     """The keys that a link gains from its service. A FIFO gains none."""
     if not link.classes:
         return {}
     last = link.trace.samples[-1]
     classes = {name: part.queue_figures() for name, part in link.classes.items()}
-    if not link.settings.queue.is_divided:
+    if not link.setup.is_divided:
         return {"k": last.k, "classes": classes}
-    goodputs = _bulk_goodputs(link, flows, topology)
+    goodputs = _bulk_goodputs(link, flows)
     for name, figures in classes.items():
         figures["flow_goodput_mbps"] = fmean(goodputs[name]) / 1e6 if goodputs[name] else None
-    rate, delay = (classes[name]["flow_goodput_mbps"] for name in link.settings.queue.classes)
+    rate, delay = (classes[name]["flow_goodput_mbps"] for name in link.setup.classes)
     return {
         "k": last.k,
         "d_ms": last.d and 1e3 * last.d,
@@ -32,15 +28,11 @@ def class_figures(
     }
 
 
-def _bulk_goodputs(
-    link: MeasuredLink, flows: Sequence[MeasuredFlow], topology: Topology
-) -> dict[str, list[float]]:
+def _bulk_goodputs(link: MeasuredLink, flows: Sequence[MeasuredFlow]) -> dict[str, list[float]]:
     goodputs: dict[str, list[float]] = {name: [] for name in link.classes}
     for flow in flows:
-        settings = flow.settings
-        if settings.traffic == "bulk" and flow.mean_goodput is not None:
-            hops = topology.hops(settings.source, settings.destination)
-            for end in hops:
-                if (end.node, end.peer) == (link.trace.source, link.trace.destination):
-                    goodputs[class_at(settings, hops, end)].append(flow.mean_goodput)
+        if flow.settings.traffic == "bulk" and flow.mean_goodput is not None:
+            name = flow.settings.hops.get((link.trace.source, link.trace.destination))
+            if name in goodputs:
+                goodputs[name].append(flow.mean_goodput)
     return goodputs

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from p4price.telemetry import DELAY_BUCKET_EDGES_US
 from p4price_lab.results.destination import CSV_NAMES
 from p4price_lab.results.run import Run
 from p4price_lab.results.views import VIEW_COLUMNS, view_row
@@ -79,10 +78,8 @@ def _flows(run: Run) -> Iterator[Row]:
 def _queue_delay(run: Run) -> Iterator[Row]:
     yield ("from", "to", "at_least_us", "below_us", "packets")
     for link in run.links:
-        for bucket, packets in enumerate(link.trace.delay_histogram):
-            if packets:
-                low, high = DELAY_BUCKET_EDGES_US[bucket : bucket + 2]
-                yield (link.trace.source, link.trace.destination, low, high, packets)
+        for bucket in link.delays.buckets:
+            yield (link.trace.source, link.trace.destination, *bucket)
 
 
 def _exchanges(run: Run) -> Iterator[Row]:

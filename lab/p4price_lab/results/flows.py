@@ -1,5 +1,6 @@
 """One flow's figures, from its samples and exchanges."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +11,9 @@ import numpy as np
 
 from p4price_lab.results.fairshare import Floats
 from p4price_lab.results.media import admission_figures, video_figures
-from p4price_lab.results.recording import Exchange, FlowTrace
-from p4price_lab.scenario import Flow, Scenario
+from p4price_lab.results.pacing import advanced_to_rate
+from p4price_lab.results.recording import Exchange, FlowSample, FlowTrace
+from p4price_lab.results.setup import FlowSetup, Setup
 from p4price_lab.voice import CallScore, score_call
 
 
@@ -19,11 +21,13 @@ from p4price_lab.voice import CallScore, score_call
 class MeasuredFlow:
     """One instance of a scenario's flow, with what was recorded of it."""
 
-    settings: Flow
+    settings: FlowSetup
     trace: FlowTrace
     start: float
     stop: float
     warmup: float
+    most_goodput: float | None  # what its path can carry
+    method: int
 
     @property
     def window(self) -> Floats | None:
@@ -31,30 +35,76 @@ class MeasuredFlow:
         begin = max(self.start, self.warmup)
         return np.array([begin, self.stop]) if begin < self.stop else None
 
+    @property
+    def end(self) -> float:
+        """When the last of what it sent had arrived, or its stop if that is later."""
+        return max(self.stop, float(self.received[0][-1]))
+
     @cached_property
-    def _received(self) -> tuple[Floats, Floats]:
-        # Bytes between two samples that straddle the start or the stop belong to the running part.
-        inside = [sample for sample in self.trace.samples if self.start < sample.time < self.stop]
-        after = (sample for sample in self.trace.samples if sample.time >= self.stop)
-        last = next(after, None)
+    def received(self) -> tuple[Floats, Floats]:
+        """Times, and the bits that had arrived by each."""
+        samples = [sample for sample in self.trace.samples if sample.time > self.start]
+        end = self.stop if self.method == 1 else self._last_arrival(samples)
+        # Bytes between two samples that straddle the start or the end belong to the running part.
+        inside = [sample for sample in samples if sample.time < end]
         times = [self.start, *(sample.time for sample in inside)]
         counts = [0, *(sample.received_bytes for sample in inside)]
-        if last is not None:
-            times.append(self.stop)
-            counts.append(last.received_bytes)
-        return np.array(times, dtype=float), 8 * np.array(counts, dtype=float)
+        if len(inside) < len(samples):
+            times.append(end)
+            counts.append(samples[len(inside)].received_bytes)
+        seconds, bits = np.array(times, dtype=float), 8 * np.array(counts, dtype=float)
+        if self.method == 1 or self.most_goodput is None:
+            return seconds, bits
+        # A receiver counts the bytes behind a lost packet only once that has come.
+        return seconds, advanced_to_rate(bits, seconds, self.most_goodput)
+
+    def _last_arrival(self, samples: Sequence[FlowSample]) -> float:
+        """Data is still under way when a flow stops, and counts over the time that it takes."""
+        after = [sample for sample in samples if sample.time >= self.stop]
+        if not after or self.stop <= self.start:
+            return self.stop
+        if self.settings.traffic == "web":
+            ends = (
+                math.inf if transfer.duration is None else transfer.start + transfer.duration
+                for transfer in self.trace.exchanges
+            )
+            return min(max([self.stop, *ends]), after[-1].time)
+        last = next((sample for sample in after if sample.received_bytes), after[0])
+        *_, earlier, latest = [FlowSample(self.start, 0)] * 2 + [
+            sample for sample in samples if sample.time < last.time
+        ]
+        rest = 8 * (last.received_bytes - latest.received_bytes)
+        if rest <= 0:
+            return self.stop
+        # The rest is taken to come at the pace of the interval before, or else at a stream's own.
+        bits = 8 * (latest.received_bytes - earlier.received_bytes)
+        pace = bits / (latest.time - earlier.time) if bits > 0 < latest.time - earlier.time else 0
+        if not pace and self.settings.stream_rate:
+            room = (self.most_goodput or math.inf) / len(self.settings.starts)
+            pace = min(self.settings.stream_rate * self.settings.payload_share, room)
+        if not pace:
+            return last.time
+        pace = min(pace, self.most_goodput or math.inf)
+        return min(max(self.stop, latest.time + rest / pace), last.time)
 
     def goodput(self, edges: Floats) -> Floats:
         """Bit/s between each edge and the next, while running. NaN where nothing is known."""
-        times, bits = self._received
+        times, bits = self.received
         edges = np.clip(edges, times[0], times[-1])
         return per_second(np.interp(edges, times, bits), edges)
 
     @cached_property
     def mean_goodput(self) -> float | None:
-        window = self.window
-        value = np.nan if window is None else float(self.goodput(window)[0])
+        if (window := self.window) is None:
+            return None
+        value = float(self.goodput(np.array([window[0], self.end]))[0])
         return None if np.isnan(value) else value
+
+    def transfer_rates(self) -> list[float]:
+        """Bit/s of each finished transfer. A shaper may let a short one through in a burst."""
+        most = self.most_goodput if self.most_goodput and self.method > 1 else math.inf
+        finished = ((item.size_bytes, item.duration) for item in self.exchanges())
+        return [min(8 * size / duration, most) for size, duration in finished if duration]
 
     def mean_rtt(self) -> float | None:
         begin = max(self.start, self.warmup)
@@ -78,19 +128,26 @@ class MeasuredFlow:
         return [exchange for exchange in self.trace.exchanges if exchange.start >= self.warmup]
 
 
-def measured_flows(scenario: Scenario, traces: Sequence[FlowTrace]) -> list[MeasuredFlow]:
+def measured_flows(setup: Setup, traces: Sequence[FlowTrace]) -> list[MeasuredFlow]:
     """In the scenario's order."""
     by_key = {(trace.name, trace.index): trace for trace in traces}
-    return [
-        MeasuredFlow(
-            settings=flow,
-            trace=by_key.get((flow.name, index)) or FlowTrace(flow.name, index),
-            start=start,
-            stop=max(start, stop),
-            warmup=scenario.warmup,
-        )
-        for flow, index, start, stop, _ in scenario.flow_instances()
-    ]
+    links = setup.links_by_hop()
+    flows = []
+    for flow in setup.flows:
+        slowest = min((rate for hop in flow.hops if (rate := links[hop].rate)), default=None)
+        flows += [
+            MeasuredFlow(
+                settings=flow,
+                trace=by_key.get((flow.name, index)) or FlowTrace(flow.name, index),
+                start=start,
+                stop=max(start, min(flow.stop, setup.duration)),
+                warmup=setup.warmup,
+                most_goodput=slowest and slowest * flow.payload_share,
+                method=setup.method,
+            )
+            for index, start in enumerate(flow.starts)
+        ]
+    return flows
 
 
 def per_second(totals: Floats, times: Floats) -> Floats:
@@ -112,7 +169,7 @@ def traffic_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
 def _web_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
     transfers = [exchange for flow in flows for exchange in flow.exchanges()]
     times = durations(transfers)
-    rates = [8 * item.size_bytes / item.duration for item in transfers if item.duration]
+    rates = [rate for flow in flows for rate in flow.transfer_rates()]
     return {
         "transfers": len(transfers),
         "unfinished": len(transfers) - len(times),

@@ -1,20 +1,14 @@
 """Each bulk flow's ideal goodput over time: its weighted proportionally fair share."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
 
-from p4price.settings.port import ETHERNET_HEADER_BYTES
 from p4price_lab.results.fairshare import FairShares, Floats
 from p4price_lab.results.flows import MeasuredFlow, per_second
-from p4price_lab.scenario import Flow, Scenario, Topology
-from p4price_lab.scenario.marking import class_at
-from p4price_lab.scenario.workload import stream_rate
+from p4price_lab.results.setup import FlowSetup, Setup
 
-_IP_BYTES = {4: 20, 6: 40}
-_TCP_BYTES = 32  # with timestamps
 # Starts and stops closer together than 1/_TIME_CELLS of the run may share one solution.
 _TIME_CELLS = 100
 _MOST_MOVES = 1000
@@ -22,24 +16,24 @@ _WEB_EPOCHS = 60
 
 
 class IdealShares:
-    def __init__(
-        self, scenario: Scenario, topology: Topology, flows: Sequence[MeasuredFlow]
-    ) -> None:
-        tcp_payload = scenario.mtu - _IP_BYTES[scenario.ip] - _TCP_BYTES
-        self.efficiency = tcp_payload / (scenario.mtu + ETHERNET_HEADER_BYTES)
-        self._ip = scenario.ip
-        capacities, links = _rated_links(scenario)
-        self._capacities = np.array(capacities, dtype=float)
-        self._paths = _paths(scenario, topology, links)
+    def __init__(self, setup: Setup, flows: Sequence[MeasuredFlow]) -> None:
+        self.efficiency = setup.payload_share
+        capacities = {hop: link.rate for hop, link in setup.links_by_hop().items() if link.rate}
+        numbers = {hop: number for number, hop in enumerate(capacities)}
+        self._capacities = np.array(list(capacities.values()), dtype=float)
+        self._paths = {
+            flow.name: tuple(numbers[hop] for hop in flow.hops if hop in numbers)
+            for flow in setup.flows
+        }
         limited = [flow for flow in flows if self._path(flow)]
         bulk = [flow for flow in limited if flow.settings.traffic == "bulk"]
-        others = [flow for flow in limited if flow.settings.is_stream or _is_uneven(flow)]
-        self._edges = _epochs(scenario, [*bulk, *others])
+        others = [flow for flow in limited if flow.settings.stream_rate or _is_uneven(flow)]
+        self._edges = _epochs(setup, [*bulk, *others])
         distinct = dict.fromkeys(self._path(flow) for flow in bulk)
         self._column = {path: number for number, path in enumerate(distinct)}
 
         weights = np.zeros((len(self._edges) - 1, len(distinct)))
-        self._weights = _weights(topology, bulk)
+        self._weights = _weights(setup, bulk)
         for flow in bulk:
             weight = self._weights[flow.settings.name]
             weights[:, self._column[self._path(flow)]] += weight * self._running(flow)
@@ -68,7 +62,7 @@ class IdealShares:
         return None if np.isnan(value) else value
 
     def _path(self, flow: MeasuredFlow) -> tuple[int, ...]:
-        return self._paths[flow.settings.source, flow.settings.destination]
+        return self._paths[flow.settings.name]
 
     def _slowest(self, flow: MeasuredFlow) -> float:
         return float(self._capacities[list(self._path(flow))].min())
@@ -79,9 +73,10 @@ class IdealShares:
 
     def _load(self, flow: MeasuredFlow) -> Floats:
         """Bit/s of frames in each epoch, which take no share but leave less to be shared."""
-        if rate := stream_rate(flow.settings, self._ip):
+        if rate := flow.settings.stream_rate:
             return min(rate, self._slowest(flow)) * self._running(flow)
-        return np.nan_to_num(flow.goodput(self._edges)) / self.efficiency * self._running(flow)
+        arriving = np.diff(np.clip(self._edges, flow.start, flow.end)) / np.diff(self._edges)
+        return np.nan_to_num(flow.goodput(self._edges)) / self.efficiency * arriving
 
 
 def _is_uneven(flow: MeasuredFlow) -> bool:
@@ -89,16 +84,16 @@ def _is_uneven(flow: MeasuredFlow) -> bool:
     return flow.settings.traffic == "web" or flow.settings.is_media
 
 
-def _weights(topology: Topology, flows: Sequence[MeasuredFlow]) -> dict[str, float]:
+def _weights(setup: Setup, flows: Sequence[MeasuredFlow]) -> dict[str, float]:
     """By name. RD divides a port by heads, so there a weight counts only within its class."""
     weights = {flow.settings.name: flow.settings.weight for flow in flows}
-    ports: dict[tuple[str, str, float], dict[str, list[Flow]]] = {}
+    links = setup.links_by_hop()
+    ports: dict[tuple[str, str, float], dict[str, list[FlowSetup]]] = {}
     for flow in flows:
-        hops = topology.hops(flow.settings.source, flow.settings.destination)
-        if divided := [end for end in hops if end.link.queue.is_divided]:
-            end = min(divided, key=lambda end: end.link.rate or 0)
-            classes = ports.setdefault((end.node, end.peer, end.link.queue.ratio), {})
-            classes.setdefault(class_at(flow.settings, hops, end), []).append(flow.settings)
+        hops = flow.settings.hops
+        if divided := [(*hop, k) for hop in hops if (k := links[hop].k)]:
+            port = min(divided, key=lambda port: links[port[:2]].rate or 0)
+            ports.setdefault(port, {}).setdefault(hops[port[:2]], []).append(flow.settings)
     for (_, _, k), classes in ports.items():
         mean = fmean(member.weight for members in classes.values() for member in members)
         for name, members in classes.items():
@@ -108,28 +103,7 @@ def _weights(topology: Topology, flows: Sequence[MeasuredFlow]) -> dict[str, flo
     return weights
 
 
-def _rated_links(scenario: Scenario) -> tuple[list[float], dict[tuple[str, str], int]]:
-    capacities: list[float] = []
-    numbers = {}
-    for link in scenario.links:
-        if link.rate is not None:
-            near, far = link.ends
-            for direction in ((near, far), (far, near)):
-                numbers[direction] = len(capacities)
-                capacities.append(link.rate)
-    return capacities, numbers
-
-
-def _paths(
-    scenario: Scenario, topology: Topology, links: dict[tuple[str, str], int]
-) -> dict[tuple[str, str], tuple[int, ...]]:
-    return {
-        ends: tuple(links[hop] for hop in pairwise(topology.path(*ends)) if hop in links)
-        for ends in {(flow.source, flow.destination) for flow in scenario.flows}
-    }
-
-
-def _epochs(scenario: Scenario, flows: Sequence[MeasuredFlow]) -> Floats:
+def _epochs(setup: Setup, flows: Sequence[MeasuredFlow]) -> Floats:
     """The times at which the shares change.
 
     A dense run of starts and stops is thinned to the first and last in each cell, and those at
@@ -139,12 +113,12 @@ def _epochs(scenario: Scenario, flows: Sequence[MeasuredFlow]) -> Floats:
     starts, stops = np.sort([f.start for f in flows]), np.sort([f.stop for f in flows])
     changes = np.union1d(starts, stops)
     if len(changes) > 2 * _TIME_CELLS:
-        new_cell = np.diff(np.floor(changes / scenario.duration * _TIME_CELLS)) > 0
+        new_cell = np.diff(np.floor(changes / setup.duration * _TIME_CELLS)) > 0
         kept = np.append(new_cell, True) | np.append(True, new_cell)
         running = starts.searchsorted(changes, "right") - stops.searchsorted(changes, "right")
         moved = 1 + np.flatnonzero(np.diff(np.floor(10 * np.log1p(running))))
         kept[moved[:: len(moved) // _MOST_MOVES + 1]] = True
         changes = changes[kept]
     if any(map(_is_uneven, flows)):
-        changes = np.append(changes, np.linspace(0, scenario.duration, _WEB_EPOCHS + 1))
-    return np.unique(np.concatenate([[0, scenario.warmup, scenario.duration], changes]))
+        changes = np.append(changes, np.linspace(0, setup.duration, _WEB_EPOCHS + 1))
+    return np.unique(np.concatenate([[0, setup.warmup, setup.duration], changes]))

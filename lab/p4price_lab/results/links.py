@@ -10,11 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from p4price.laws import make_law
-from p4price.telemetry import DELAY_BUCKET_EDGES_US
+from p4price.settings.port import ETHERNET_HEADER_BYTES
+from p4price.telemetry import DELAY_BUCKET_EDGES_US, WAIT_UNITS_US, PortReading
+from p4price_lab.results.delays import Delays
+from p4price_lab.results.fairshare import Floats
+from p4price_lab.results.pacing import delayed_to_rate
 from p4price_lab.results.recording import LinkSample, LinkTrace
-from p4price_lab.scenario import Link, Scenario
-from p4price_lab.scenario.host_queues import queued_hosts
+from p4price_lab.results.resolve import link_setup
+from p4price_lab.results.setup import METHOD, LinkSetup, Setup
+from p4price_lab.scenario import Link
+
+_CARRIED_WAITS = 9  # the most that p4src/v1model/tally.p4 holds back
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,11 @@ class Interval:
     buffer_bytes: int | None = None
     d_ms: float | None = None
 
+    @property
+    def signal(self) -> float:
+        """The strongest sign of congestion. An explicit price travels without marks."""
+        return max(self.mark_rate, self.loss, self.price or 0)
+
 
 @dataclass(frozen=True)
 class MeasuredLink:
@@ -46,6 +57,13 @@ class MeasuredLink:
     mtu: int
     warmup: float
     is_class: bool = False  # then it is one class's part of the link
+    stored: LinkSetup | None = None  # a run's own, which today's defaults do not move
+    delay_edges_us: Sequence[int] = DELAY_BUCKET_EDGES_US
+    method: int = METHOD
+
+    @cached_property
+    def setup(self) -> LinkSetup:
+        return self.stored or link_setup(self.settings, self.mtu, self.settings.ends)
 
     @property
     def label(self) -> str:
@@ -58,12 +76,37 @@ class MeasuredLink:
 
     @property
     def target(self) -> float | None:
-        if self.is_class:
-            return None
-        if self.settings.queue.is_rival:
-            return self.settings.queue.target
-        law = make_law(0, self.settings.port(self.mtu))
-        return law.target if law else None
+        return None if self.is_class else self.setup.target
+
+    @cached_property
+    def sent_bits(self) -> tuple[Floats, Floats]:
+        """Times, and the bits sent by each. A frame is counted whole as it starts, and a live
+        counter is read a little off its time, so an interval can hold bits of the next."""
+        readings = [sample.reading for sample in self.trace.samples]
+        times = np.array([reading.time for reading in readings], dtype=float)
+        bits = 8 * np.array([reading.sent_bytes for reading in readings], dtype=float)
+        return times, delayed_to_rate(bits, times, self.rate) if len(times) else bits
+
+    @property
+    def overrun(self) -> float:
+        """The part of the link's rate by which its counter, less two frames, passed that rate."""
+        first, last = self._measured_ends()
+        change = last.reading - first.reading
+        bits = 8 * (change.sent_bytes - 2 * (self.mtu + ETHERNET_HEADER_BYTES))
+        return max(bits / change.time / self.rate - 1, 0) if change.time > 0 else 0
+
+    @cached_property
+    def delays(self) -> Delays:
+        longest = None if self.method == 1 else self._known_longest_us
+        if longest is None and self.method > 1 and self.setup.buffer_time:
+            longest = math.floor(round(1e6 * self.setup.buffer_time, 3))
+        return Delays(self.trace.delay_histogram, self.delay_edges_us, longest)
+
+    @property
+    def _known_longest_us(self) -> int | None:
+        """A port with classes knows it exactly."""
+        known = [part.longest_wait_us for part in self.trace.classes.values() or [self.trace]]
+        return None if None in known else max(wait or 0 for wait in known)
 
     def intervals(self, at_most: int | None = None) -> Iterator[Interval]:
         """Counters are totals, so skipping samples merges intervals and loses no packet."""
@@ -74,10 +117,12 @@ class MeasuredLink:
         return (self._between(*pair) for pair in pairwise(samples) if _elapsed(*pair) > 0)
 
     def overall(self) -> Interval:
-        """From the sample nearest the end of the warm-up to the last."""
+        return self._between(*self._measured_ends())
+
+    def _measured_ends(self) -> tuple[LinkSample, LinkSample]:
+        """The sample nearest the end of the warm-up, and the last."""
         *earlier, last = self.trace.samples
-        first = min(earlier, key=lambda sample: abs(sample.reading.time - self.warmup))
-        return self._between(first, last)
+        return min(earlier, key=lambda sample: abs(sample.reading.time - self.warmup)), last
 
     def during(self, start: float, end: float) -> Interval:
         """Between the samples nearest these times."""
@@ -90,8 +135,8 @@ class MeasuredLink:
             "from": self.trace.source,
             "to": self.trace.destination,
             "rate_mbps": self.rate / 1e6,
-            "law": self.settings.queue.law,
-            "service": self.settings.queue.service,
+            "law": self.setup.law,
+            "service": self.setup.service,
             "target_ms": self.target and 1e3 * self.target,
             **self.queue_figures(),
         }
@@ -121,16 +166,37 @@ class MeasuredLink:
             "flows": fmean(counts) if counts else None,
         }
 
-    def _quantile_ms(self, fraction: float) -> float:
-        """A bucket can reach past the longest wait, which a port with classes knows exactly."""
-        known = [part.longest_wait_us for part in self.trace.classes.values() or [self.trace]]
-        longest = max(math.inf if wait is None else wait / 1e3 for wait in known)
-        return min(delay_quantile_ms(self.trace.delay_histogram, fraction), longest)
+    def _quantile_ms(self, fraction: float) -> float | None:
+        if self.method > 1 and not self.delays.buckets and self.overall().packets:
+            return None  # the run was stopped before the histogram began
+        longest = self._known_longest_us
+        return min(
+            self.delays.quantile_ms(fraction), math.inf if longest is None else longest / 1e3
+        )
+
+    def _mean_wait_ms(self, change: PortReading) -> float:
+        """The switch's sum of waits trails by a few packets, and may catch up in this interval."""
+        mean, longest = change.wait_us / change.sent_packets, self.delays.longest_us
+        if (
+            longest is not None
+            and mean > longest
+            and 1e3 * self.delays.quantile_ms(1) < longest + 1
+        ):
+            carried = _CARRIED_WAITS * max(longest, WAIT_UNITS_US[0])
+            if (mean - longest) * change.sent_packets <= carried:
+                return longest / 1e3
+        return mean / 1e3
 
     def _between(self, earlier: LinkSample, later: LinkSample) -> Interval:
         change = later.reading - earlier.reading
         lost = change.dropped + change.overflowed
-        throughput = 8 * change.sent_bytes / change.time if change.time > 0 else 0.0
+        bits = 8.0 * change.sent_bytes
+        if self.method > 1:
+            ends = np.interp([earlier.reading.time, later.reading.time], *self.sent_bits)
+            bits = float(ends[1] - ends[0])
+        throughput = bits / change.time if change.time > 0 else 0.0
+        if self.method > 1:
+            throughput = min(throughput, self.rate)  # which rounding could pass
         # A live switch's counters are not read at one instant, so marks can run a little ahead.
         mark_rate = min(max(change.marked / change.markable, 0), 1) if change.markable > 0 else 0
         sent = change.sent_packets
@@ -142,7 +208,7 @@ class MeasuredLink:
             packets=sent,
             throughput_mbps=throughput / 1e6,
             utilisation=throughput / self.rate,
-            queue_delay_ms=change.wait_us / sent / 1e3 if sent > 0 else None,
+            queue_delay_ms=self._mean_wait_ms(change) if sent > 0 else None,
             loss=lost / (sent + lost) if lost > 0 else 0.0,
             mark_rate=float(mark_rate),
             price=change.mean_price or implied_price,
@@ -155,29 +221,35 @@ class MeasuredLink:
         )
 
 
-def measured_links(scenario: Scenario, traces: Sequence[LinkTrace]) -> list[MeasuredLink]:
+def measured_links(
+    setup: Setup, settings: Sequence[Link], traces: Sequence[LinkTrace]
+) -> list[MeasuredLink]:
     """Each direction that has a rate and a queue that we can see, the busiest first."""
-    by_ends = {frozenset(link.ends): link for link in scenario.links}
-    queued = {*scenario.switches, *queued_hosts(scenario)}
+    by_ends = {frozenset(pair[0].ends): pair for pair in zip(setup.links, settings, strict=True)}
+    mtu = setup.frame_bytes - ETHERNET_HEADER_BYTES
     links = []
     for trace in traces:
-        link = by_ends.get(frozenset((trace.source, trace.destination)))
-        if link and link.rate and trace.source in queued and len(trace.samples) > 1:
-            links.append(MeasuredLink(link, trace, link.rate, scenario.mtu, scenario.warmup))
+        if (ends := frozenset((trace.source, trace.destination))) not in by_ends:
+            continue
+        link, as_set = by_ends[ends]
+        if link.rate and trace.source in link.measured_at and len(trace.samples) > 1:
+            links.append(
+                MeasuredLink(
+                    as_set,
+                    trace,
+                    link.rate,
+                    mtu,
+                    setup.warmup,
+                    stored=link,
+                    delay_edges_us=setup.delay_edges_us,
+                    method=setup.method,
+                )
+            )
     return sorted(links, key=lambda link: (-link.overall().utilisation, link.label))
 
 
 def delay_quantile_ms(histogram: Sequence[int], fraction: float) -> float:
-    """The wait that this fraction of packets stayed within, spreading each bucket evenly."""
-    totals = np.cumsum(histogram, dtype=float)
-    if not len(totals) or totals[-1] <= 0:
-        return 0.0
-    wanted = fraction * float(totals[-1])
-    bucket = int(np.searchsorted(totals, wanted))
-    # Waits are whole microseconds, so a bucket's highest is one below the next edge.
-    low, high = DELAY_BUCKET_EDGES_US[bucket], DELAY_BUCKET_EDGES_US[bucket + 1] - 1
-    beyond = (float(totals[bucket]) - wanted) / histogram[bucket]
-    return (high - beyond * (high - low)) / 1e3
+    return Delays(histogram, DELAY_BUCKET_EDGES_US).quantile_ms(fraction)
 
 
 def _elapsed(earlier: LinkSample, later: LinkSample) -> float:

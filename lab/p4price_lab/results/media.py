@@ -66,7 +66,7 @@ def admission_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
         "calls": len(calls),
         "blocked": blocked,
         "blocking": blocked / len(calls) if calls else None,
-        "offered_erlang": sum(flow.settings.load for flow in flows),
+        "offered_erlang": sum(flow.settings.erlangs or 0 for flow in flows),
         "carried_erlang": sum(_carried(flow) for flow in flows),
         "setup_ms": 1e3 * fmean(waits) if waits else None,
     }

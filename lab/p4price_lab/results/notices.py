@@ -1,30 +1,16 @@
 """Sentences for the summary, on what would make a reader misjudge its figures."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from p4price_lab.results.wording import seconds
-from p4price_lab.scenario.flow import OWN_SENDERS, PRICED_SENDERS
+from p4price_lab.results.flows import MeasuredFlow
+from p4price_lab.results.links import MeasuredLink
+from p4price_lab.results.setup import Setup
+from p4price_lab.results.unfilled import BUSY, SIGNALLED, Unfilled, unfilled_paths
+from p4price_lab.results.wording import percent, seconds
 
-Figures = dict[str, Any]
-
-# A link counts as congested at this utilisation, or at this mark rate, loss or price.
-_BUSY = 0.9
-_SIGNALLED = 1e-4
 _NAMES_SHOWN = 3
-
-# For each kind of feedback, the senders that it cannot drive and what they did about it.
-_FALLBACKS = {
-    "classic-ecn": (
-        set(PRICED_SENDERS) - {"rm", "multcp"},
-        "had only classic ECN feedback and fell back to TCP/RM, "
-        "whose shares depend on the round trip and on the square root of the weight",
-    ),
-    "none": (
-        set(OWN_SENDERS),
-        "had no ECN feedback and fell back to Reno, which ignores weights",
-    ),
-}
+_OVERRUN = 0.02  # of a link's rate
 
 # Senders that do not aim at the ideal share, which is in proportion to the weight.
 _OTHER_AIMS = {
@@ -45,45 +31,103 @@ def cut_short_notice(cut: float, duration: float, warmup: float) -> str:
 
 
 def notices(
-    links: Sequence[Figures], flows: Sequence[Figures], host_loads: Mapping[str, float]
+    setup: Setup,
+    links: Sequence[MeasuredLink],
+    flows: Sequence[MeasuredFlow],
+    shared: Sequence[MeasuredFlow],
 ) -> Iterator[str]:
-    """`host_loads` has each host's goodput as a part of what its link can carry."""
-    measured = {link["from"] for link in links}
-    full = [host for host, load in host_loads.items() if load >= _BUSY and host not in measured]
-    if full and not any(_is_congested(link) for link in links):
+    """`shared` has the flows that are judged against an ideal."""
+    unfilled = [] if setup.method == 1 else list(unfilled_paths(setup, links, flows))
+    if not any(map(_is_congested, links)):
+        yield from _uncongested(setup, links, flows, is_explained=bool(unfilled))
+    if unfilled:
+        yield _unfilled(unfilled)
+    if setup.method > 1 and (fast := [link for link in links if link.overrun > _OVERRUN]):
+        yield (
+            f"The target did not hold {fast[0].label} to its rate: it sent {fast[0].overrun:.0%} "
+            "more. Rates are given as at most the link's, and its delays are doubtful."
+        )
+    yield from _fallbacks(flows)
+    for sender, aim in _OTHER_AIMS.items():
+        if len(shared) > 1 and (affected := [f for f in shared if f.settings.sender == sender]):
+            yield (
+                f"{_naming(affected)} asked for {sender}, whose rate follows {aim}. The ideal "
+                "shares follow the weight alone, so a ratio away from 1 need not be a fault."
+            )
+    if silent := [f for f in flows if f.settings.traffic == "bulk" and f.mean_goodput == 0]:
+        yield f"{_naming(silent)} delivered nothing after the warm-up."
+
+
+def _is_congested(link: MeasuredLink) -> bool:
+    overall = link.overall()
+    return overall.utilisation >= BUSY or overall.signal >= SIGNALLED
+
+
+def _uncongested(
+    setup: Setup, links: Sequence[MeasuredLink], flows: Sequence[MeasuredFlow], is_explained: bool
+) -> Iterator[str]:
+    measured = {link.trace.source for link in links}
+    loads = _host_loads(setup, flows).items()
+    if full := [host for host, load in loads if load >= BUSY and host not in measured]:
         yield (
             f"The bottleneck was {full[0]}'s own end of its link, which these figures leave out. "
             "To measure it, give that link a queue, such as 'queue: {law: none}'."
         )
     elif not links:
         yield "No link was congested: no link that leaves a switch has a rate."
-    elif not any(_is_congested(link) for link in links):
-        busiest = links[0]
+    elif not is_explained:
         yield (
-            f"No link was congested: the busiest, {busiest['from']} → {busiest['to']}, "
-            f"ran at {busiest['utilisation']:.0%} and marked and lost almost nothing. "
+            f"No link was congested: the busiest, {links[0].label}, "
+            f"ran at {links[0].overall().utilisation:.0%} and marked and lost almost nothing. "
             "These figures do not show what its queue does under load."
         )
-    for feedback, (senders, consequence) in _FALLBACKS.items():
-        if affected := [f for f in flows if f["feedback"] == feedback and f["sender"] in senders]:
-            yield f"{_naming(affected)} {consequence}."
-    shared = [flow for flow in flows if flow["ratio"] is not None]
-    for sender, aim in _OTHER_AIMS.items():
-        if len(shared) > 1 and (affected := [f for f in shared if f["sender"] == sender]):
-            yield (
-                f"{_naming(affected)} asked for {sender}, whose rate follows {aim}. The ideal "
-                "shares follow the weight alone, so a ratio away from 1 need not be a fault."
-            )
-    if silent := [f for f in flows if f["traffic"] == "bulk" and f["goodput_mbps"] == 0]:
-        yield f"{_naming(silent)} delivered nothing after the warm-up."
 
 
-def _is_congested(link: Figures) -> bool:
-    signals = (link["mark_rate"], link["loss"], link["price"] or 0)  # epf may never mark
-    return bool(link["utilisation"] >= _BUSY or max(signals) >= _SIGNALLED)
+def _host_loads(setup: Setup, flows: Sequence[MeasuredFlow]) -> dict[str, float]:
+    """Each host's goodput as a part of what its link can carry."""
+    links, measured = setup.links_by_hop(), setup.duration - setup.warmup
+    loads: dict[str, float] = defaultdict(float)
+    for flow in flows:
+        host, window = flow.settings.source, flow.window
+        rate = links[host, flow.settings.path[1]].rate
+        if rate and window is not None and flow.mean_goodput:
+            bits = flow.mean_goodput * (flow.end - float(window[0]))
+            loads[host] += bits / (measured * rate * setup.payload_share)
+    return loads
 
 
-def _naming(flows: Sequence[Figures]) -> str:
-    names = list(dict.fromkeys(flow["name"] for flow in flows))
+def _unfilled(found: Sequence[Unfilled]) -> str:
+    worst = min(found, key=lambda each: each.utilisation)
+    flows = [each.flow for each in found]
+    whose = "its path" if len(found) == 1 else f"the path of {worst.flow.settings.name}"
+    cause = "Marks or losses held it back, though the link had room."
+    if not worst.was_signalled:
+        cause = "Almost nothing was marked or lost there, so the limit was the sender's own."
+        if worst.flow.settings.family == "priced":
+            cause += " A priced window grows with its weight: try 'weight_scale: auto'."
+    return (
+        f"The sender did not fill the link: {_naming(flows)} always had data to send, but "
+        f"{' → '.join(worst.hop)}, the fullest link on {whose}, ran at "
+        f"{percent(worst.utilisation)} meanwhile. {cause}"
+    )
+
+
+def _fallbacks(flows: Sequence[MeasuredFlow]) -> Iterator[str]:
+    if classic := [
+        flow
+        for flow in flows
+        if (flow.trace.feedback, flow.settings.family) == ("classic-ecn", "priced")
+        and flow.settings.sender not in ("rm", "multcp")
+    ]:
+        yield (
+            f"{_naming(classic)} had only classic ECN feedback and fell back to TCP/RM, "
+            "whose shares depend on the round trip and on the square root of the weight."
+        )
+    if deaf := [flow for flow in flows if flow.trace.feedback == "none" and flow.settings.family]:
+        yield f"{_naming(deaf)} had no ECN feedback and fell back to Reno, which ignores weights."
+
+
+def _naming(flows: Sequence[MeasuredFlow]) -> str:
+    names = list(dict.fromkeys(flow.settings.name for flow in flows))
     listed = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
     return f"{len(flows)} flow{'s' if len(flows) > 1 else ''} ({listed})"

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +14,12 @@ from p4price_lab.results.ideal import IdealShares
 from p4price_lab.results.links import MeasuredLink, measured_links
 from p4price_lab.results.notices import cut_short_notice, notices
 from p4price_lab.results.recording import Recording
+from p4price_lab.results.resolve import setup_of
+from p4price_lab.results.setup import Setup
 from p4price_lab.results.views import view_figures
-from p4price_lab.scenario import Scenario, Topology
+from p4price_lab.scenario import Scenario
 
-FORMAT = 1
+SUMMARY_FORMAT = 1
 _SHORTEST_RUN = 1e-6
 Summary = dict[str, Any]
 
@@ -26,29 +28,31 @@ Summary = dict[str, Any]
 class Run:
     scenario: Scenario
     recording: Recording
+    stored: Setup | None = field(default=None, compare=False)  # of a run that was read back
+
+    @cached_property
+    def setup(self) -> Setup:
+        """Figures and reports come from this and the recording, and never from the scenario."""
+        return self.stored or setup_of(self.scenario)
 
     @property
     def duration(self) -> float:
         """The seconds of traffic that ran."""
-        cut, planned = self.recording.cut_short_at, self.scenario.duration
+        cut, planned = self.recording.cut_short_at, self.setup.duration
         return planned if cut is None else min(max(cut, _SHORTEST_RUN), planned)
 
     @property
     def warmup(self) -> float:
         """A run that was stopped within its warm-up is measured from its start."""
-        return self.scenario.warmup if self.scenario.warmup < self.duration else 0.0
+        return self.setup.warmup if self.setup.warmup < self.duration else 0.0
 
     @cached_property
-    def _as_run(self) -> Scenario:
-        return self.scenario.model_copy(update={"duration": self.duration, "warmup": self.warmup})
-
-    @cached_property
-    def topology(self) -> Topology:
-        return Topology(self.scenario)
+    def _as_run(self) -> Setup:
+        return self.setup.model_copy(update={"duration": self.duration, "warmup": self.warmup})
 
     @cached_property
     def links(self) -> list[MeasuredLink]:
-        return measured_links(self._as_run, self.recording.links)
+        return measured_links(self._as_run, self.scenario.links, self.recording.links)
 
     @cached_property
     def flows(self) -> list[MeasuredFlow]:
@@ -56,40 +60,40 @@ class Run:
 
     @cached_property
     def ideal(self) -> IdealShares:
-        return IdealShares(self._as_run, self.topology, self.flows)
+        return IdealShares(self._as_run, self.flows)
 
     @cached_property
     def summary(self) -> Summary:
-        links = [
-            link.figures() | class_figures(link, self.flows, self.topology) for link in self.links
-        ]
+        links = [link.figures() | class_figures(link, self.flows) for link in self.links]
         flows = [self._flow_figures(flow) for flow in self.flows]
         summary = {
-            "format": FORMAT,
+            "format": SUMMARY_FORMAT,
             "target": self.recording.target,
-            "name": self.scenario.name,
+            "name": self.setup.name,
             "seed": self.recording.seed,
             "duration_s": self.duration,
             "warmup_s": self.warmup,
             "cut_short_at_s": self.recording.cut_short_at,
-            "warnings": self._warnings(links, flows),
+            "warnings": self._warnings(flows),
             "links": links,
             "fairness": fairness(flows),
             "shares": _shares(flows),
             "traffic": self._traffic(flows),
             "flows": flows,
-            "scenario": self.scenario.to_text(),
+            "scenario": self.setup.scenario,
             "environment": self.recording.environment,
         }
         return {key: _tidy(value) for key, value in summary.items()}
 
-    def _warnings(self, links: list[Summary], flows: list[Summary]) -> list[str]:
-        found = [*self.recording.warnings]
+    def _warnings(self, figures: Sequence[dict[str, Any]]) -> list[str]:
+        found = [*self.recording.warnings, *self.setup.notes]
         if (cut := self.recording.cut_short_at) is not None:
-            found.insert(0, cut_short_notice(cut, self.scenario.duration, self.scenario.warmup))
-            if not links:
+            found.insert(0, cut_short_notice(cut, self.setup.duration, self.setup.warmup))
+            if not self.links:
                 return found
-        return [*found, *notices(links, flows, self._host_loads())]
+        pairs = zip(self.flows, figures, strict=True)
+        shared = [flow for flow, shown in pairs if shown["ratio"] is not None]
+        return [*found, *notices(self._as_run, self.links, self.flows, shared)]
 
     def _flow_figures(self, flow: MeasuredFlow) -> dict[str, Any]:
         settings = flow.settings
@@ -100,7 +104,7 @@ class Run:
             "from": settings.source,
             "to": settings.destination,
             "traffic": settings.traffic,
-            "sender": settings.sender if settings.has_sender else None,
+            "sender": settings.sender,
             "class": settings.service_class,
             "weight": int(settings.weight) if settings.weight % 1 == 0 else settings.weight,
             "start_s": flow.start,
@@ -113,17 +117,6 @@ class Run:
             **traffic_figures([flow]),
             **view_figures(flow),
         }
-
-    def _host_loads(self) -> dict[str, float]:
-        measured = self.duration - self.warmup
-        loads: dict[str, float] = defaultdict(float)
-        for flow in self.flows:
-            host, window = flow.settings.source, flow.window
-            rate = self.topology.ports_of(host)[0].link.rate
-            if rate and window is not None and flow.mean_goodput:
-                bits = flow.mean_goodput * float(window[1] - window[0])
-                loads[host] += bits / (measured * rate * self.ideal.efficiency)
-        return loads
 
     def _traffic(self, figures: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         """Percentiles cannot be averaged, so each entry's flows are pooled here."""

@@ -4,7 +4,7 @@ import random
 
 from p4price_lab.scenario.flow import Flow
 
-_UDP_FRAME_OVERHEAD = {4: 42, 6: 62}
+UDP_FRAME_OVERHEAD = {4: 42, 6: 62}
 
 
 def generator_of(flow: Flow, index: int, seed: int) -> random.Random:
@@ -43,4 +43,4 @@ def first_datagram(flow: Flow, index: int, seed: int, start: float) -> float:
 
 
 def _frame_bits(flow: Flow, ip: int) -> int:
-    return 8 * (flow.size + _UDP_FRAME_OVERHEAD[ip])
+    return 8 * (flow.size + UDP_FRAME_OVERHEAD[ip])

@@ -38,7 +38,7 @@ def class_charts(run: Run, link: MeasuredLink) -> list[Chart]:
     if link.trace.samples[-1].reading.marked:
         charts.append(chart("Mark rate", lambda interval: interval.mark_rate))
     limits = chart("Buffer limit (kB)", lambda interval: (interval.buffer_bytes or 0) / 1e3)
-    return [*charts, replace(limits, y=Scale(log=link.settings.queue.is_divided))]
+    return [*charts, replace(limits, y=Scale(log=link.setup.is_divided))]
 
 
 def flow_count_charts(run: Run, link: MeasuredLink) -> list[Chart]:
@@ -51,7 +51,7 @@ def flow_count_charts(run: Run, link: MeasuredLink) -> list[Chart]:
 
 def _throughput(run: Run, queues: Queues) -> Chart:
     series, note = lines_of(queues, lambda interval: interval.throughput_mbps), ""
-    if queues[0][1].settings.queue.is_divided:
+    if queues[0][1].setup.is_divided:
         shares = lines_of(queues, lambda interval: interval.share_mbps)
         series += [replace(line, label="", style="dashed") for line in shares]
         note = "Dashed: the class's share while both are busy. Each takes what the other leaves."

@@ -38,7 +38,7 @@ def comparison_report(runs: dict[str, Run]) -> str:
             "Set-up",
             tables=[_setups(runs)],
             listings=[
-                Listing(label, f"{run.scenario.to_text()}\n{facts(run).text}")
+                Listing(label, f"{run.scenario.source_text}\n{facts(run).text}")
                 for label, run in runs.items()
             ],
         ),

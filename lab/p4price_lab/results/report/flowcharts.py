@@ -150,7 +150,8 @@ def fairness_charts(runs: Sequence[Shown]) -> list[Chart]:
     for shown, flows in zip(runs, rated, strict=True):
         ranked.append(ranked_line(shown, [100 * flow["ratio"] for flow in flows]))
         dots = flows[:: len(flows) // _DOTS + 1]
-        rtts = [1e3 * shown.run.topology.base_rtt(flow["from"], flow["to"]) for flow in dots]
+        base_rtts = {flow.name: flow.base_rtt for flow in shown.run.setup.flows}
+        rtts = [1e3 * base_rtts[flow["name"]] for flow in dots]
         shares = [100 * flow["ratio"] for flow in dots]
         by_rtt.append(Series(shown.label, rtts, shares, shown.colour, "points"))
     longest = 1.1 * max(float(np.max(dots.x, initial=0)) for dots in by_rtt) or 1
@@ -207,7 +208,7 @@ def by_class(runs: Sequence[Shown], kinds: Sequence[str]) -> list[tuple[Shown, l
         flows = [flow for flow in shown.run.flows if flow.settings.traffic in kinds]
         rate = [flow for flow in flows if flow.settings.service_class == "rate"]
         delay = [flow for flow in flows if flow.settings.service_class == "delay"]
-        if rate and delay and any(link.queue.is_divided for link in shown.run.scenario.links):
+        if rate and delay and any(link.is_divided for link in shown.run.setup.links):
             groups += [
                 (replace(shown, label=f"{shown.label}, class rate"), rate),
                 (replace(shown, label=f"{shown.label}, class delay", style="dotted"), delay),

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from p4price.telemetry import DELAY_BUCKET_EDGES_US
 from p4price_lab.results import wording
-from p4price_lab.results.links import Interval, MeasuredLink, delay_quantile_ms
+from p4price_lab.results.links import Interval, MeasuredLink
 from p4price_lab.results.report.chart import (
     COLOURS,
     INK,
@@ -20,6 +19,7 @@ from p4price_lab.results.report.chart import (
 from p4price_lab.results.run import Run
 
 _POINTS = 240
+_SHORTEST_MS = 1e-3  # a logarithmic axis has no place for a wait of 0
 
 
 @dataclass(frozen=True)
@@ -107,18 +107,18 @@ def _delay_scale(series: Sequence[Series], warmup: float) -> Scale:
 
 
 def delay_tail_chart(queues: Queues) -> Chart:
-    edges_ms = np.array(DELAY_BUCKET_EDGES_US[1:]) / 1e3
     series, starts = [], []
     for shown, link in queues:
-        counts = np.array(link.trace.delay_histogram, dtype=float)
-        if counts.sum() > 0:
-            counts = counts[: np.flatnonzero(counts)[-1] + 1]
-            longer = 100 * (1 - np.cumsum(counts) / counts.sum())
-            longer[-1] = 1e-9  # the line falls off the chart after the longest wait
-            series.append(
-                Series(shown.label, edges_ms[: len(counts)], longer, shown.colour, shown.style)
-            )
-            starts.append(delay_quantile_ms(link.trace.delay_histogram, 0.99) / 20)
+        if buckets := link.delays.buckets:
+            waits = np.array([(low, below) for low, below, _ in buckets]).ravel() / 1e3
+            if link.delays.longest_us == buckets[-1].below_us - 1:
+                waits[-1] = link.delays.quantile_ms(1)
+            totals = np.cumsum([0, *(bucket.packets for bucket in buckets)], dtype=float)
+            longer = np.repeat(100 * (1 - totals / totals[-1]), 2)[1:-1]
+            longer[-1] = 1e-9  # the line falls off the chart at the longest wait
+            waits = np.maximum(waits, _SHORTEST_MS)
+            series.append(Series(shown.label, waits, longer, shown.colour, shown.style))
+            starts.append(link.delays.quantile_ms(0.99) / 20)
     if target := _target_ms(queues):
         series.append(Series(wording.target(target), [target] * 2, [1e-9, 150], INK, "dashed"))
         starts.append(target / 2)

@@ -24,7 +24,7 @@ _ROWS = 40
 def run_report(saved: SavedRun) -> str:
     run, summary = saved.run, saved.run.summary
     baseline = saved.baseline.summary if saved.baseline else None
-    is_priced = any(flow.is_priced or flow.is_media for flow in run.scenario.flows)
+    is_priced = any(flow.family == "priced" or flow.is_media for flow in run.setup.flows)
     runs = [Shown("priced" if is_priced else "this run", run, COLOURS[0])]
     if saved.baseline:
         runs.append(Shown(tables.BASELINE, saved.baseline, GREY))
@@ -61,7 +61,7 @@ def run_report(saved: SavedRun) -> str:
     return Page(
         title=summary["name"],
         subtitle=tables.describe(summary),
-        description=run.scenario.description or "",
+        description=run.setup.description,
         warnings=tables.all_warnings(summary, baseline),
         headlines=_headlines(summary, baseline),
         sections=sections,

@@ -79,6 +79,6 @@ def _estimate_chart(run: Run, flows: list[MeasuredFlow], name: str, title: str, 
         held = list(spells(flow, 0, run.duration))
         times = [time for begin, until, _ in held for time in (begin, until)]
         values = np.repeat([estimate_of(view).get(name, np.nan) for *_, view in held], 2)
-        suffix = f" #{flow.trace.index}" if flow.settings.count > 1 else ""
+        suffix = f" #{flow.trace.index}" if len(flow.settings.starts) > 1 else ""
         series.append(Series(flow.trace.name + suffix, times, values, colour))
     return over_time(title, series, [run], Scale(), note)

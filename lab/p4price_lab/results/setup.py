@@ -1,0 +1,109 @@
+"""What ran, as far as figures and reports need it, with every default and route worked out.
+
+A saved run holds these records, so their names are those of recording.json. Nothing here knows
+today's laws, senders, defaults or checks. Times are seconds, and rates are bit/s.
+"""
+
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+# How figures are worked out from samples. A change that would move a saved run's figures or
+# warnings takes the next number, and applies only to runs that have it.
+METHOD = 2
+
+Count = Annotated[int, Field(strict=True, ge=0, lt=2**64)]
+Amount = Annotated[float, Field(strict=True, ge=0, le=1e18)]
+Positive = Annotated[float, Field(strict=True, ge=1e-9, le=1e18)]
+Traffic = Literal["bulk", "web", "constant", "voice", "ping", "query", "connect", "video", "calls"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class LinkSetup(_Record):
+    ends: tuple[str, str]
+    rate: Positive | None
+    measured_at: tuple[str, ...]  # the ends whose queues have figures
+    buffer_time: Positive | None  # for a full buffer to drain
+    law: str
+    target: Amount | None
+    service: str
+    classes: tuple[str, ...]
+    k: Positive | None  # where each class has a queue of its own, as it began
+
+    @property
+    def is_divided(self) -> bool:
+        return self.k is not None
+
+
+class FlowSetup(_Record):
+    """A group of like flows."""
+
+    name: str
+    traffic: Traffic
+    sender: str | None
+    family: Literal["priced", "unpriced"] | None  # of a sender of ours
+    service_class: str
+    weight: Positive
+    starts: tuple[Amount, ...] = Field(min_length=1)  # one for each flow
+    stop: Amount
+    path: tuple[str, ...] = Field(min_length=2)
+    hop_classes: tuple[str, ...]  # the class in which its packets reach each hop
+    base_rtt: Amount
+    stream_rate: Positive | None  # of frames, for traffic that sends them at a fixed rate
+    payload_share: Positive  # of its largest frame
+    erlangs: Amount | None
+
+    @property
+    def source(self) -> str:
+        return self.path[0]
+
+    @property
+    def destination(self) -> str:
+        return self.path[-1]
+
+    @property
+    def hops(self) -> dict[tuple[str, str], str]:
+        """Each link's ends in the order of travel, with the flow's class there."""
+        return dict(zip(pairwise(self.path), self.hop_classes, strict=True))
+
+    @property
+    def is_media(self) -> bool:
+        return self.traffic in ("video", "calls")
+
+
+class Setup(_Record):
+    method: Annotated[Count, Field(ge=1, le=METHOD)]
+    name: str
+    description: str
+    scenario: str  # as YAML
+    duration: Positive
+    warmup: Amount
+    frame_bytes: Annotated[Count, Field(ge=1)]
+    payload_share: Positive  # of a full-size TCP frame
+    delay_edges_us: tuple[Count, ...] = Field(min_length=2)  # of the histograms' buckets
+    links: tuple[LinkSetup, ...]
+    flows: tuple[FlowSetup, ...] = Field(min_length=1)
+    notes: tuple[str, ...]  # what `check` said would keep its ports from their targets
+
+    def links_by_hop(self) -> dict[tuple[str, str], LinkSetup]:
+        """Each link under both of its directions."""
+        return {hop: link for link in self.links for hop in (link.ends, link.ends[::-1])}
+
+    @model_validator(mode="after")
+    def _check(self) -> "Setup":
+        if any(low >= high for low, high in pairwise(self.delay_edges_us)):
+            raise ValueError("the edges of the delay buckets do not rise")
+        links = self.links_by_hop()
+        for flow in self.flows:
+            if len(flow.hop_classes) != len(flow.path) - 1 or flow.hops.keys() - links.keys():
+                raise ValueError(f"the path of flow {flow.name!r} does not follow the links")
+            if flow.traffic == "bulk" and flow.sender is None:
+                raise ValueError(f"flow {flow.name!r} has no sender")
+        for link in self.links:
+            if link.is_divided and link.classes != ("rate", "delay"):
+                raise ValueError(f"{' - '.join(link.ends)} has a k, but no rate and delay classes")
+        return self

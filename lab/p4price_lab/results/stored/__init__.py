@@ -1,0 +1,1 @@
+"""The parts of recording.json, and the migrations of its earlier formats."""

@@ -1,0 +1,135 @@
+"""A run's scenario as recording.json holds it: what its file gave, and the defaults of its day.
+
+It comes back unchecked, since it has run. A default that has changed since is written into it, so
+that its text still says what ran.
+"""
+
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
+
+from p4price.settings.document import Document
+from p4price.settings.model import Model
+from p4price.settings.queue import LAW_KEYS, SERVICE_KEYS
+from p4price.settings.units import Buffer
+from p4price_lab.scenario import Flow, Link, LinkQueue, Scenario
+from p4price_lab.scenario.flow import SENDER_KEYS, TRAFFIC_KEYS
+from p4price_lab.scenario.scenario import Origin
+
+ModelT = TypeVar("ModelT", bound=Model)
+_Scalar = StrictBool | StrictInt | StrictFloat | StrictStr | None
+_Values = dict[str, _Scalar | tuple[_Scalar, ...] | Buffer]
+_NESTED = ("links", "flows", "queue")
+
+
+class Entry(BaseModel):
+    """By the keys of a scenario's file, in seconds, bit/s and bytes."""
+
+    given: _Values
+    defaults: _Values
+
+
+class LinkEntry(Entry):
+    queue: Entry
+    has_queue: bool  # whether the file wrote one
+
+
+class Settings(Entry):
+    links: list[LinkEntry]
+    flows: list[Entry]
+
+
+def encode_settings(scenario: Scenario) -> dict[str, Any]:
+    links = [
+        _entry(link) | {"queue": _entry(link.queue), "has_queue": "queue" in link.model_fields_set}
+        for link in scenario.links
+    ]
+    return _entry(scenario) | {"links": links, "flows": list(map(_entry, scenario.flows))}
+
+
+def restore_scenario(settings: Settings, text: str) -> Scenario:
+    """`text` is what `to_text` gave when it ran. Raises ValueError for a value of a wrong type."""
+    changed: list[str] = []
+
+    def restore(model: type[ModelT], entry: Entry, **parts: Any) -> ModelT:
+        today = model.model_construct(**entry.given, **parts)
+        names = _field_names(model)
+        usual = _defaults(today)
+        old = {
+            key: value for key, value in entry.defaults.items() if usual.get(key, value) != value
+        }
+        written = {names[key] for key in old if _takes(today, key)}
+        changed.extend(written)
+        given = today.model_fields_set | written
+        restored = model.model_construct(given, **old, **entry.given, **parts)
+        vars(restored).update({names[key]: value for key, value in old.items()})
+        return restored
+
+    def restore_link(entry: LinkEntry) -> Link:
+        link = restore(Link, entry, queue=restore(LinkQueue, entry.queue))
+        if not entry.has_queue:
+            link.model_fields_set.discard("queue")
+        return link
+
+    try:
+        links = tuple(map(restore_link, settings.links))
+        flows = tuple(restore(Flow, entry) for entry in settings.flows)
+        scenario = restore(Scenario, settings, links=links, flows=flows)
+        scenario.model_dump(mode="json", warnings="error")
+    except (TypeError, ValueError, AttributeError, LookupError):
+        raise ValueError("a value in its settings is not of its key's type") from None
+    scenario._origin = Origin(Document("the saved scenario", "" if changed else text))
+    return scenario
+
+
+def _entry(model: Model) -> dict[str, Any]:
+    def plain(values: dict[str, Any]) -> dict[str, Any]:
+        return {key: asdict(v) if isinstance(v, Buffer) else v for key, v in values.items()}
+
+    names = _field_names(type(model))
+    given = {k: getattr(model, name) for k, name in names.items() if name in model.model_fields_set}
+    return {"given": plain(given), "defaults": plain(_defaults(model))}
+
+
+def _field_names(model: type[Model]) -> dict[str, str]:
+    fields = model.model_fields.items()
+    return {field.alias or name: name for name, field in fields if name not in _NESTED}
+
+
+def _defaults(model: Model) -> dict[str, Any]:
+    values = vars(model) | (_implied(model) if isinstance(model, LinkQueue) else {})
+    names = _field_names(type(model)).items()
+    return {key: values.get(name) for key, name in names if name not in model.model_fields_set}
+
+
+def _implied(queue: LinkQueue) -> dict[str, Any]:
+    """What a queue's keys stand for when they are left at None."""
+    values: dict[str, Any] = {}
+    if queue.price_rule:
+        values["rule"] = queue.price_rule
+    if "phi" in LAW_KEYS.get(queue.law, ()):
+        values["phi"] = queue.base
+    keys = SERVICE_KEYS.get(queue.service, ())
+    if keys or queue.count_flows:
+        values["count_acks"] = bool(queue.count_acks)
+    if "k" in keys and not queue.k_range:
+        values["k"] = queue.ratio
+    if "d" in keys and not queue.d_range:
+        values["d"] = queue.bound
+    if "delay_dscps" in keys:
+        values["delay_dscps"] = queue.class_d_dscps
+    return values
+
+
+def _takes(model: Model, key: str) -> bool:
+    """Whether the key means anything beside the entry's others."""
+    if isinstance(model, LinkQueue):
+        if any(key in keys for keys in SERVICE_KEYS.values()):
+            return model.service != "fifo" or model.count_flows
+        return key in ("law", "service") or model.is_priced
+    if isinstance(model, Flow):
+        for table, kind in ((TRAFFIC_KEYS, model.traffic), (SENDER_KEYS, model.sender)):
+            if any(key in keys for keys in table.values()):
+                return key in table.get(kind, ())
+    return True

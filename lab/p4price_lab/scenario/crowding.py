@@ -1,0 +1,96 @@
+"""Why a port cannot serve its flows well, however its law is tuned."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+
+from p4price.laws import make_law
+from p4price.settings import Port, Queue
+from p4price.settings.describe import counted
+from p4price.settings.units import format_rate, format_time, rough_time
+from p4price_lab.scenario.flow import Flow
+from p4price_lab.scenario.scenario import Scenario
+
+_PRICED_MIN_WINDOW = 0.05  # P4P_DEFAULT_MIN_WINDOW in hosts/laws/sender.h
+_TCP_MIN_WINDOW = 2
+# From this many marks asked for each packet sent, three packets in four are marked.
+_MOST_DEMAND = 3
+_MOST_DECODED_EXPONENT = 3.5  # marks 97%, beyond which REM's senders cannot read the price
+_MOST_PRICES = {"epf": 30, "rem4": 8}  # these need few marks, but their tuner stops here
+_LEAST_BUFFER_PACKETS = 5
+
+
+def crowding_notes(
+    scenario: Scenario,
+    port: Port,
+    flows: Sequence[Flow],
+    base_rtt: Callable[[Flow], float],
+    marks_per_weight: float,
+) -> Iterator[str]:
+    """`flows` are the bulk flows that cross the port."""
+    count = round(_peak(scenario, flows, lambda flow: 1))
+    if port.rate is None or not count:
+        return
+    law, link = make_law(0, port), f"{format_rate(port.rate)}/s"
+    packet_time = 8 * port.frame_bytes / port.rate
+    buffered = port.buffer_bytes // port.frame_bytes
+
+    if buffered < _LEAST_BUFFER_PACKETS and (port.buffer is None or port.buffer.unit == "s"):
+        yield (
+            f"at {link} its buffer holds only {counted(buffered, 'packet')}, so packets are lost "
+            "whenever a few come together. Give a buffer such as 'buffer: 20 packets'."
+        )
+    if law and law.target and law.target < packet_time:
+        yield (
+            f"at {link} one packet takes {rough_time(packet_time)}, which is longer than the "
+            f"target of {format_time(law.target)}, so the link cannot be both full and on target. "
+            f"Give a target of {rough_time(4 * packet_time)} or more, or a smaller mtu."
+        )
+
+    demand = _peak(scenario, flows, lambda flow: flow.weight * _pays_for_rate(flow))
+    demand *= marks_per_weight * packet_time
+    if port.queue.price_rule and demand > _most_demand(port.queue, flows):
+        yield (
+            f"the weights of {counted(count, 'flow')} ask for {demand:.3g} times as many marks as "
+            f"{link} carries packets, so the price saturates, and shares, delay and utilisation "
+            "suffer. Lower the weights, or give 'weight_scale: auto'."
+        )
+
+    queue = (law.usual_wait if law else 0) or buffered * packet_time
+    least = _peak(scenario, flows, lambda flow: _min_window(flow) / (base_rtt(flow) + queue))
+    if law is not None and least * packet_time > 1:
+        yield (
+            f"{counted(count, 'flow')} are too many for {link}: at their smallest windows they "
+            f"send {least * packet_time:.0%} of it, so no price can hold the queue and keep the "
+            "link full. Use fewer flows, a higher rate or a longer target."
+        )
+
+
+def _most_demand(queue: Queue, flows: Sequence[Flow]) -> float:
+    if queue.law in _MOST_PRICES:
+        return _MOST_PRICES[queue.law] if queue.is_tuned else math.inf
+    if any(flow.sender in ("rem", "vegas-cp") for flow in flows):
+        return _MOST_DECODED_EXPONENT / math.log(queue.base)
+    return _MOST_DEMAND
+
+
+def _pays_for_rate(flow: Flow) -> bool:
+    """The marks that TCP/RM asks for fall as its window does."""
+    return flow.pays_by_time and flow.sender != "rm"
+
+
+def _min_window(flow: Flow) -> float:
+    if flow.is_priced:
+        return flow.min_window or _PRICED_MIN_WINDOW
+    return 0 if flow.sender == "mcp" else _TCP_MIN_WINDOW  # MCP sets a rate
+
+
+def _peak(scenario: Scenario, flows: Sequence[Flow], amount: Callable[[Flow], float]) -> float:
+    """The largest sum over the flows that run at one time after the warm-up."""
+    steps: list[tuple[float, float]] = []
+    for flow in flows:
+        if (stop := scenario.stop_of(flow)) > scenario.warmup:
+            each = amount(flow)
+            steps += [(flow.start_of(index), each) for index in range(flow.count)]
+            steps.append((stop, -each * flow.count))
+    return max(accumulate(step for _, step in sorted(steps)), default=0)
