@@ -90,6 +90,8 @@ struct tcp_sock {
     __u32 delivered;
     __u32 delivered_ce;
     __u8 ecn_flags;
+    __u8 syn_data : 1;
+    __u8 syn_fastopen : 1;
     __u8 accecn_fail_mode : 4;   /* only in kernels with AccECN */
     struct tcp_ao_info *ao_info; /* only in kernels with TCP-AO */
 };

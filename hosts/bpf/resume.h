@@ -30,6 +30,9 @@ P4P_INLINE int agrees_to_resume(struct bpf_sock_ops *ops, const struct tcp_sock 
         return 0;
     if (ops->op == BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB)
         return 1;
+    /* A Fast Open server has settled its mode before our answer comes. */
+    if (BPF_CORE_READ_BITFIELD(tp, syn_data) || BPF_CORE_READ_BITFIELD(tp, syn_fastopen))
+        return 0;
     return connection->syn_was_resent && ecn_mode(tp) != TCP_ECN_MODE_CLASSIC &&
            !connection->has_own_algorithm;
 }
@@ -52,7 +55,8 @@ P4P_INLINE void note_late_syn_ack(struct __sk_buff *packet, struct connection *c
     bpf_skb_load_bytes(packet, 0, &first, 1);
     __u32 ip_length = first >> 4 == 4 ? (first & 0x0f) * 4 : 40;
     bpf_skb_load_bytes(packet, ip_length + TCP_FLAGS_AT, &flags, 1);
-    if (flags & TCP_FLAG_SYN && bpf_ktime_get_ns() - connection->opened_ns > ANSWER_TIME_NS)
+    int is_syn_ack = flags & TCP_FLAG_SYN && flags & TCP_FLAG_ACK;
+    if (is_syn_ack && bpf_ktime_get_ns() - connection->opened_ns > ANSWER_TIME_NS)
         connection->late_syn_acks++;
 }
 

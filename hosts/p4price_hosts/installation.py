@@ -57,7 +57,7 @@ def read_installation() -> Installation | None:
         check_format(path, fields.pop("format", None), _FORMAT)
         found = Installation(**fields)
         numbers = (found.storage_id, found.max_weight or 0, found.tcp_ecn_before or 0)
-        if min(numbers) >= 0:
+        if all(number >= 0 for number in numbers):
             return found
     except (FileNotFoundError, NotADirectoryError):
         return None
