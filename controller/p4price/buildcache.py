@@ -5,19 +5,19 @@ import hashlib
 import os
 import platform
 import shutil
+import stat
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from p4price import files
 from p4price.errors import P4PriceError, UnavailableError
-from p4price.folders import probe_folder
 
 
 def cache_root() -> Path:
     if chosen := os.environ.get("P4PRICE_CACHE"):
         return Path(chosen).resolve()
-    # `sudo -E` keeps HOME, and files that root made would lock the user out of a shared folder.
+    # Root keeps a cache of its own, since `su` and `sudo -E` may keep the user's HOME.
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return home / ("p4price-root" if os.geteuid() == 0 else "p4price")
 
@@ -35,36 +35,46 @@ def cached_build(name: str, inputs: Iterable[Path | str], build: Callable[[Path]
         digest.update(hashlib.sha256(content).digest())
     root = cache_root()
     result = root / f"{name}-{digest.hexdigest()[:20]}"
-    if result.is_dir():
-        return result
-    try:
-        root.mkdir(parents=True, exist_ok=True, mode=0o700)
-        lock = (root / f"{name}.lock").open("w")
-    except OSError as error:
-        raise _unwritable(root, error) from error
-    with lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not result.is_dir():
-            with tempfile.TemporaryDirectory(dir=root) as scratch:
-                staged = Path(scratch, name)
-                staged.mkdir()
-                build(staged)
-                staged.rename(result)
+    if not result.is_dir():
+        _fill(result, root / f"{name}.lock", build)
     return result
+
+
+def _fill(result: Path, lock: Path, build: Callable[[Path], None]) -> None:
+    root = result.parent
+    try:
+        is_for_user = _is_for_user(root)
+        files.make_folders(root, 0o700, for_user=is_for_user)
+        descriptor = os.open(lock, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    except OSError as error:
+        raise _unwritable(root, error.strerror) from error
+    with open(descriptor, "rb"):
+        if is_for_user:
+            files.hand_over(descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if not result.is_dir():
+            with files.staging(root, for_user=is_for_user) as stage:
+                build(stage)
+                if is_for_user:
+                    files.hand_over_tree(stage)
+                stage.rename(result)
+
+
+def _is_for_user(root: Path) -> bool:
+    """A cache where only root can write stays root's: root runs the code in it."""
+    place, user = files.nearest_existing(root).stat(), files.invoker()
+    return bool(user and (place.st_uid == user[0] or place.st_mode & stat.S_IWOTH))
 
 
 def check_cache() -> None:
     """Raises UnavailableError if nothing could be built. It makes no folder."""
-    root = cache_root()
-    try:
-        probe_folder(root)
-    except OSError as error:
-        raise _unwritable(root, error) from error
+    if reason := files.why_unwritable(root := cache_root()):
+        raise _unwritable(root, reason)
 
 
-def _unwritable(root: Path, error: OSError) -> UnavailableError:
+def _unwritable(root: Path, reason: str | None) -> UnavailableError:
     return UnavailableError(
-        f"cannot write the build cache {root}: {error.strerror}. "
+        f"cannot write the build cache {root}: {reason}. "
         "Set P4PRICE_CACHE to a folder that you can write."
     )
 

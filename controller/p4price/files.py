@@ -5,6 +5,8 @@ as soon as it is made, so that even a killed command leaves nothing that only ro
 """
 
 import errno
+import fcntl
+import json
 import os
 import secrets
 import shutil
@@ -55,10 +57,11 @@ def hand_over_tree(folder: Path) -> None:
     for _, _, names, parent in os.fwalk(folder):
         hand_over(parent)
         for name in names:
-            _hand_over_name(name, parent)
+            hand_over_name(name, parent)
 
 
-def _hand_over_name(name: Path | str, parent: int | None = None) -> None:
+def hand_over_name(name: Path | str, parent: int | None = None) -> None:
+    """The same by name, for what another program has made."""
     with suppress(OSError):  # a link, or gone
         descriptor = os.open(name, _NO_FOLLOWING, dir_fd=parent)
         try:
@@ -67,7 +70,7 @@ def _hand_over_name(name: Path | str, parent: int | None = None) -> None:
             os.close(descriptor)
 
 
-def make_folders(folder: Path, mode: int = 0o777) -> None:
+def make_folders(folder: Path, mode: int = 0o777, *, for_user: bool = True) -> None:
     """As `mkdir -p`, with `mode` for the last. A folder that was there keeps its owner."""
     for path in (*reversed(folder.parents), folder):
         if path.is_dir():
@@ -78,7 +81,8 @@ def make_folders(folder: Path, mode: int = 0o777) -> None:
             if not path.is_dir():
                 raise NotADirectoryError(errno.ENOTDIR, f"{path} is not a folder") from None
         else:
-            _hand_over_name(path)
+            if for_user:
+                hand_over_name(path)
 
 
 def nearest_existing(path: Path) -> Path:
@@ -163,16 +167,54 @@ def write_file(path: Path, content: str | bytes, *, replaces: Replaces) -> None:
 
 
 @contextmanager
-def staging(parent: Path) -> Iterator[Path]:
+def staging(parent: Path, *, for_user: bool = True) -> Iterator[Path]:
     """An empty hidden folder in `parent`, to fill and then rename, or to move files out of."""
     stage = parent / f".p4price-{secrets.token_hex(8)}"
     try:
-        make_folders(stage)
+        make_folders(stage, for_user=for_user)
         yield stage
     except OSError as error:
         raise P4PriceError(f"cannot write to {parent}: {error.strerror}") from error
     finally:
         shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Makes commands that save into one folder take turns."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with suppress(OSError):  # NFS cannot lock a folder, which is no reason to lose results
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def beginning(path: Path, size: int = 4096) -> bytes:
+    """A file's first bytes, by which our own output is told. Empty if it cannot be read."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            return file.read(size) or b""
+    except OSError:
+        return b""
+
+
+def write_format(path: Path, version: int) -> None:
+    """States the version of a folder whose other files cannot."""
+    write_file(path, json.dumps({"format": version}) + "\n", replaces=anything)
+
+
+def read_format(path: Path, newest: int) -> int:
+    """What `write_format` wrote. A folder without the file is of version 1."""
+    try:
+        return check_format(path, json.loads(path.read_bytes())["format"], newest)
+    except (FileNotFoundError, NotADirectoryError):
+        return 1
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f'{path} is damaged: it should read {{"format": {newest}}}') from None
 
 
 def check_format(path: Path | str, found: object, newest: int) -> int:

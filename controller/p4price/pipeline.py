@@ -7,13 +7,13 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from p4price.errors import InputError, P4PriceError
+from p4price.files import anything, staging, write_file
 from p4price.resources import resource
 
 MAIN = "v1model/main.p4"
@@ -91,10 +91,9 @@ def is_stamped(stamp: Path, digest: str) -> bool:
 
 def write_stamped(texts: Mapping[Path, str], stamp: Path, digest: str) -> None:
     """The stamp is written last, so that an interrupted write reads as stale."""
-    stamp.parent.mkdir(parents=True, exist_ok=True)
     stamp.unlink(missing_ok=True)
     for path, text in (*texts.items(), (stamp, digest)):
-        path.write_text(text + "\n")
+        write_file(path, text + "\n", replaces=anything)
 
 
 def source_hash(p4src: Path, folders: Sequence[str] = PIPELINE.folders) -> str:
@@ -115,7 +114,7 @@ def compile_pipeline(p4src: Path, build: Build = PIPELINE, strict: bool = True) 
     sources = source_hash(p4src, build.folders)
     # A compiler in a container sees only the folder that it runs in, and under another name.
     top = Path.cwd() if p4src.resolve().is_relative_to(Path.cwd()) else p4src.resolve()
-    with tempfile.TemporaryDirectory(dir=p4src.resolve(), prefix=".p4c-") as scratch:
+    with staging(p4src.resolve()) as scratch:
         program, p4info = Path(scratch, JSON_NAME), Path(scratch, P4INFO_NAME)
         paths = (program, p4info, p4src.resolve() / build.main)
         out, info, main = (f"./{path.relative_to(top)}" for path in paths)

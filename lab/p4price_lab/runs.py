@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from p4price.errors import InputError, UnavailableError
+from p4price.errors import InputError, P4PriceError, UnavailableError
 from p4price_lab import emulation, simulation
 from p4price_lab.emulation.extras import Extras
-from p4price_lab.results.recording import Recording
+from p4price_lab.results.recording import FlowTrace, Recording
 from p4price_lab.scenario import Scenario
 from p4price_lab.scenario.host_queues import with_host_queues
+from p4price_lab.stopping import Stop
 
 
 class Target(NamedTuple):
@@ -49,10 +50,11 @@ def run_scenario(
     seed: int | None = None,
     progress: Callable[[float], None] | None = None,
     extras: Extras | None = None,
+    stop: Stop | None = None,
 ) -> Recording:
     """`seed` replaces the scenario's own. `progress` is given the seconds of traffic done.
 
-    Only the real-time targets take `extras`.
+    Only the real-time targets take `extras`. Only with `stop` can the recording be cut short.
     """
     check_runnable(scenario, target)
     network, hosts = with_host_queues(scenario)
@@ -60,12 +62,25 @@ def run_scenario(
         network,
         seed=scenario.seed if seed is None else seed,
         progress=progress or (lambda _: None),
+        stop=stop,
         **({"extras": extras} if extras else {}),
     )
+    if (end := recording.cut_short_at) is not None:
+        if stop is None:
+            raise P4PriceError(f"the run was stopped after {end:.3g} of {scenario.duration:g} s")
+        for flow in recording.flows:
+            _drop_what_never_ran(flow, end)
     for trace in recording.links:
         trace.source = hosts.get(trace.source, trace.source)
         trace.destination = hosts.get(trace.destination, trace.destination)
     return recording
+
+
+def _drop_what_never_ran(flow: FlowTrace, end: float) -> None:
+    """Transfers and calls are listed from a schedule of the whole run."""
+    flow.exchanges = [exchange for exchange in flow.exchanges if exchange.start < end]
+    flow.calls = [call for call in flow.calls if call.arrival < end]
+    flow.levels = [sample for sample in flow.levels if sample.time <= end]
 
 
 def _find(target: str) -> Target:

@@ -18,7 +18,6 @@ from scapy.layers.inet import IP
 from scapy.utils import rdpcap
 
 from p4price.resources import resource
-from p4price_lab.cli.run_extras import Wishes, granted
 
 P4PRICE = Path(sys.executable).with_name("p4price")
 SCENARIO = """
@@ -57,14 +56,6 @@ def test_the_simulator_refuses_them(start, flag):
     run = start(flag, "--target", "ns3")
     assert f"{flag} needs real traffic" in run.communicate()[0]
     assert run.returncode == 2
-
-
-def test_an_interrupted_capture_leaves_no_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("p4price_lab.cli.run_extras.missing_tool", lambda *_, **__: None)
-    with pytest.raises(KeyboardInterrupt), granted(Wishes(pcap=True), tmp_path / "a/b") as extras:
-        (extras.capture_folder / "alice.pcap").touch()
-        raise KeyboardInterrupt
-    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.root

@@ -164,7 +164,7 @@ def test_nothing_is_left(start, ending, exit_status):
     eventually(lambda: algorithm not in ALGORITHMS.read_text(), 20)
     assert machine_state() == before
     assert not list((lab.folder / "tmp").iterdir())
-    assert (lab.folder / "results").exists() == (ending is None)
+    assert (lab.folder / "results").exists() == (ending != signal.SIGKILL)
 
 
 def test_a_killed_lab_starts_again_and_disturbs_no_other(start):

@@ -48,7 +48,7 @@ def simulated(monkeypatch):
     """The scenarios that reach a stand-in for ns3."""
     seen = []
 
-    def record(scenario, *, seed, progress):
+    def record(scenario, *, seed, progress, stop):
         seen.append(scenario)
         return Recording("ns3", seed)
 
@@ -94,23 +94,6 @@ def test_a_users_file_is_not_overwritten(run, simulated):
     Path("report.html").write_text("mine")
     status, _ = run("--target", "ns3", "--out", ".")
     assert (status, simulated, Path("report.html").read_text()) == (2, [], "mine")
-
-
-def test_captures_are_kept_only_with_their_run(run, monkeypatch):
-    def record(scenario, *, seed, progress, extras=None):
-        if extras:
-            (extras.capture_folder / "a.pcap").write_text(str(seed))
-        elif seed == 2:
-            sys.exit(130)  # as at Ctrl-C, during the baseline
-        return Recording("builtin", seed)
-
-    monkeypatch.setitem(runs.TARGETS, "builtin", runs.Target(record, lambda _: None, True))
-    monkeypatch.setattr("p4price_lab.cli.run_extras.missing_tool", lambda *_, **__: None)
-    options = ("--pcap", "--baseline", "--out", "out", "--seed")
-    assert run(*options, "2")[0] == 130
-    assert not Path("out").exists()
-    assert [run(*options, seed)[0] for seed in "12"] == [0, 130]
-    assert [path.read_text() for path in Path("out/pcap").iterdir()] == ["1"]
 
 
 def test_a_scenarios_name_stays_text_and_stays_in_results(run, simulated):

@@ -104,10 +104,10 @@ def test_a_failed_save_changes_nothing(tmp_path, monkeypatch, no_plots, fault):
     results.save(tmp_path / "old", scenario(), recording())
     before = contents(tmp_path)
 
-    def fail(saved):
+    def fail(descriptor):
         raise fault
 
-    monkeypatch.setattr(report, "run_report", fail)
+    monkeypatch.setattr(os, "fsync", fail)
     for name in ("old", "new"):
         with pytest.raises((KeyboardInterrupt, P4PriceError)):
             results.save(tmp_path / name, scenario(), recording(seed=2))

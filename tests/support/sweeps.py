@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from p4price_lab import runs
-from p4price_lab.sweep import cache, job, pools
+from p4price_lab.sweep import job
 from support.recordings import ONE_LINK, one_link
 from support.waiting import eventually
 
@@ -11,8 +11,6 @@ from support.waiting import eventually
 def use_made_up_runs(set_attribute=setattr):
     set_attribute(job, "_WORKER", "support.sweep_worker")
     set_attribute(runs, "unavailable", lambda target, scenario: None)
-    for module in (cache, pools):  # so that saving a source file cannot fail a test in progress
-        set_attribute(module, "code_fingerprint", lambda: "made up")
 
 
 class Stage:

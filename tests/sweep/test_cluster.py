@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from p4price.errors import InputError, P4PriceError
-from p4price_lab.sweep import Point, pools, run_points
+from p4price_lab.sweep import Point, conditions, pools, run_points
 from support.sweeps import has_ended, use_made_up_runs
 from support.waiting import eventually
 
@@ -59,7 +59,7 @@ def test_a_stopped_sweep_stops_its_points_on_the_cluster(cluster, stage, tmp_pat
 
 
 def test_a_worker_with_other_code_is_refused(cluster, stage, tmp_path, monkeypatch):
-    monkeypatch.setattr(pools, "code_fingerprint", lambda: "another version")
+    monkeypatch.setattr(conditions, "code_fingerprint", lambda: "another version")
     (outcome,) = run_points([Point("", stage.scenario())], tmp_path / "out", cluster=cluster)
     assert "has a p4price that differs" in outcome.error
     assert stage.started() == []

@@ -17,6 +17,8 @@ from p4price_lab.sweep import Point, run_points
 from support.sweeps import has_ended
 from support.waiting import eventually
 
+SUDO = {"SUDO_UID": "12345", "SUDO_GID": "12345"}
+
 
 def test_table_csv_and_report(stage, tmp_path):
     stage.make("fail", 2)
@@ -57,7 +59,7 @@ def test_a_stopped_sweep_leaves_no_process_and_resumes(stage, tmp_path, stop):
     words = ["sweep", stage.file, "--seeds", "1-2", "--jobs", "2", "--out", out]
     with subprocess.Popen(
         [sys.executable, "-m", "support.sweeps", *words],
-        env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])},
+        env={**os.environ, **SUDO, "PYTHONPATH": str(Path(__file__).parents[1])},
         stderr=subprocess.PIPE,
         text=True,
         # A shell's background job ignores SIGINT, and so would all that it starts.
@@ -72,6 +74,8 @@ def test_a_stopped_sweep_leaves_no_process_and_resumes(stage, tmp_path, stop):
         finally:
             sweep.kill()
     eventually(lambda: all(map(has_ended, processes)))
+    owner = os.geteuid() or 12345
+    assert {path.stat().st_uid for path in (out, *out.rglob("*"))} == {owner}
     if stop == signal.SIGINT:
         assert sweep.returncode == 130
         assert last_words == "Stopped with 1 of 2 points finished. Repeat the command to resume.\n"

@@ -7,7 +7,7 @@ import pytest
 from p4price.errors import InputError
 from p4price_lab import results, runs
 from p4price_lab.results.comparing import load_runs
-from p4price_lab.sweep import Point, cache, job, pools, run_points
+from p4price_lab.sweep import Point, cache, conditions, job, pools, run_points
 from support.recordings import one_link
 
 
@@ -51,17 +51,17 @@ def test_compare_names_a_point_as_its_last_sweep_did(stage, tmp_path):
     assert list(load_runs([one, two])) == [one.name, "rate=1Mbit/s"]
 
 
-def test_a_point_is_known_by_its_content(monkeypatch):
-    key = cache.point_key(one_link(), 1, "ns3")
+def test_a_point_is_known_by_its_content():
+    key = cache.point_key(one_link(), 1, "ns3", "code")
     respelt = {"name": "other", "links.2.queue.target": "2000us", "mtu": 1500, "seed": 9}
-    assert cache.point_key(one_link(**respelt), 1, "ns3") == key
+    assert cache.point_key(one_link(**respelt), 1, "ns3", "code") == key
     others = [
-        cache.point_key(one_link(**{"links.2.queue.target": "2001us"}), 1, "ns3"),
-        cache.point_key(one_link(), 2, "ns3"),
-        cache.point_key(one_link(), 1, "builtin"),
+        cache.point_key(one_link(**{"links.2.queue.target": "2001us"}), 1, "ns3", "code"),
+        cache.point_key(one_link(), 2, "ns3", "code"),
+        cache.point_key(one_link(), 1, "builtin", "code"),
+        cache.point_key(one_link(), 1, "ns3", "edited"),
     ]
-    monkeypatch.setattr(cache, "code_fingerprint", lambda: "edited")
-    assert len({key, *others, cache.point_key(one_link(), 1, "ns3")}) == 5
+    assert len({key, *others}) == 5
 
 
 def test_an_edit_to_the_p4_changes_the_fingerprint(tmp_path, monkeypatch):
@@ -70,7 +70,7 @@ def test_an_edit_to_the_p4_changes_the_fingerprint(tmp_path, monkeypatch):
     fingerprints = []
     for name, text in (("main.p4", "a"), ("main.p4~", "a"), ("main.p4", "b")):
         (tmp_path / "v1model" / name).write_text(text)
-        fingerprints.append(job.code_fingerprint.__wrapped__())
+        fingerprints.append(conditions.code_fingerprint())
     assert fingerprints[0] == fingerprints[1] != fingerprints[2]
 
 
@@ -109,4 +109,6 @@ def test_on_ns3_a_point_is_the_run_that_p4price_run_would_make(tmp_path):
     assert outcome.error is None
     assert outcome.summary["links"][0]["utilisation"] > 0.5
     direct = runs.run_scenario(scenario, "ns3", seed=5)
-    assert outcome.summary == results.summarise(scenario, direct)
+    assert outcome.summary == results.summarise(
+        one_link(duration="3s", warmup="1s", seed=5), direct
+    )

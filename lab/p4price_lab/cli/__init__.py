@@ -1,11 +1,13 @@
 """The `p4price` command. Each subcommand is the function of its name in the module of its name."""
 
+import os
 import sys
 from importlib import import_module
 
 import typer
 
 from p4price.errors import P4PriceError
+from p4price.files import invoker
 
 COMMANDS = (
     "run",
@@ -47,6 +49,8 @@ for _name in COMMANDS:
 
 
 def main() -> None:
+    if os.geteuid() == 0 and invoker():  # `sudo -E` keeps HOME, where root must leave nothing
+        os.environ.setdefault("MPLCONFIGDIR", os.path.expanduser("~root/.cache/matplotlib"))
     try:
         app()
     except P4PriceError as error:

@@ -1,10 +1,13 @@
 """`p4price compare`: puts saved runs in one table and one report."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
+
+from p4price import files
 
 
 def compare(
@@ -18,11 +21,20 @@ def compare(
 ) -> None:
     """Put saved runs in one table and one report."""
     from p4price_lab.results import comparing, tables, terminal
+    from p4price_lab.results.report import comparison_report
 
+    report = out if out.suffix.lower() in (".html", ".htm") else out / "comparison.html"
+    files.check_writable(report.parent)
+    files.check_replaceable(report, _is_a_comparison)
     loaded = comparing.load_runs(runs)
-    report = comparing.save_comparison(out, loaded)
+    files.write_file(report, comparison_report(loaded), replaces=_is_a_comparison)
     summaries = {label: run.summary for label, run in loaded.items()}
     console = Console()
     terminal.print_table(console, tables.comparison_table(summaries))
     terminal.print_warnings(console, tables.labelled_warnings(summaries))
     typer.echo(f"\nReport: {report}")
+
+
+def _is_a_comparison(path: Path) -> bool:
+    start = files.beginning(path).decode(errors="replace")
+    return bool(re.search(r"<title>\d+ runs? compared · p4price</title>", start))

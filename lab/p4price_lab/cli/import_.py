@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from p4price import files
 from p4price.errors import InputError
-from p4price_lab.cli.sudo import given_to_invoker
 
 
 def import_(
@@ -22,20 +22,22 @@ def import_(
 ) -> None:
     """Turn a p4lang/tutorials or p4-utils topology into a scenario. No command in it is run."""
     from p4price_lab.importing import import_topology
-    from p4price_lab.results.files import check_writable, replace_text
 
     imported = import_topology(file)
     if out is None:
         typer.echo(imported.text, nl=False)
         return
+
+    def may_replace(path: Path) -> bool:
+        return force or path.read_bytes() == imported.text.encode()
+
     if os.path.exists(out):
         if out.samefile(file):
             raise InputError(f"{out} is the file to import; save the scenario under another name")
         if not out.is_file():
             raise InputError(f"cannot write {out}: it is not a file; name one, such as lab.yaml")
-        if not force and out.read_bytes() != imported.text.encode():
+        if not may_replace(out):
             raise InputError(f"{out} exists; choose another name, or add --force to replace it")
-    check_writable(out.parent)
-    with given_to_invoker([out]):
-        replace_text(Path(os.path.realpath(out)), imported.text)
+    files.check_writable(out.parent)
+    files.write_file(out, imported.text, replaces=may_replace)
     typer.echo("\n".join([*imported.notes, f"Saved {out}."]))

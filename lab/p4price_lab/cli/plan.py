@@ -32,7 +32,6 @@ def plan(
     from p4price.errors import InputError
     from p4price.settings.model import problems_in
     from p4price.stability.plan import Plan, Request
-    from p4price_lab.cli.sudo import given_to_invoker
     from p4price_lab.planning import plots, report
 
     options = {"rate": rate, "rtt": rtt, "flows": flows, "target": target, "gamma": gamma}
@@ -43,8 +42,7 @@ def plan(
         lines = dict.fromkeys(f"--{p.place[0]}: {p.message}" for p in problems_in(error))
         raise InputError("\n".join(lines)) from None
     planned = Plan(request)
-    with given_to_invoker([out]):
-        plots.save(planned, out)
+    plots.save(planned, out)
     if as_json:
         typer.echo(json.dumps(report.figures(planned), indent=2))
     else:

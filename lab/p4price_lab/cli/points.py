@@ -5,29 +5,13 @@ from __future__ import annotations
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 from rich.console import Console
 
-from p4price_lab.cli.sudo import given_to_invoker
-
 if TYPE_CHECKING:
     from p4price_lab.sweep import Outcome
-
-
-@contextmanager
-def owned_by_invoker(points: Path) -> Iterator[None]:
-    """The points' names are not known beforehand, so they are listed afterwards."""
-    earlier = set(points.glob("*"))
-    with given_to_invoker([points]):
-        try:
-            yield
-        finally:
-            added = set(points.glob("*")) - earlier
-            with given_to_invoker([*added, *(file for new in added for file in new.glob("*"))]):
-                pass
 
 
 @contextmanager
@@ -65,7 +49,11 @@ def points_progress(total: int) -> Iterator[Callable[[Outcome], None]]:
             lines = f"[{len(seen)}/{total}] {outcome.point.label}: {result}".splitlines()
             console.print(Text("\n".join(map(printable, lines))), soft_wrap=True)
 
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    previous = {
+        number: signal.signal(number, signal.default_int_handler)
+        for number in (signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
+    }
     try:
         with bar:
             yield advance
@@ -75,4 +63,5 @@ def points_progress(total: int) -> Iterator[Callable[[Outcome], None]]:
         typer.echo(message, err=True)
         raise typer.Exit(130) from None
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -7,9 +7,11 @@ import typer
 from rich.console import Console
 
 from p4price.errors import P4PriceError
-from p4price_lab.cli.points import owned_by_invoker, points_progress
+from p4price_lab.cli.points import points_progress
+from p4price_lab.cli.streams import outliving_the_terminal
 
 
+@outliving_the_terminal()
 def reproduce(
     names: Annotated[
         list[str] | None,
@@ -43,7 +45,7 @@ def reproduce(
 
     batches = [points_of(experiment) for _, experiment in chosen]
     points = [point for batch in batches for point in batch]
-    with owned_by_invoker(out), points_progress(len(points)) as advance:
+    with points_progress(len(points)) as advance:
         outcomes = iter(run_points(points, out, jobs=jobs, on_outcome=advance))
 
     verdicts, failed = [], 0

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, nullcontext
+import os
+import signal
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
 
-from p4price.errors import UnavailableError
+from p4price.errors import P4PriceError, UnavailableError
 from p4price_lab import emulation
 from p4price_lab.cli.progress import traffic_progress
-from p4price_lab.cli.run_extras import Wishes, granted
+from p4price_lab.cli.run_extras import Wishes, capture_folder, granted, show_captures
 from p4price_lab.cli.signals import StopSignals
-from p4price_lab.cli.sudo import given_to_invoker
+from p4price_lab.cli.streams import outliving_the_terminal
+from p4price_lab.stopping import Stop
 
 if TYPE_CHECKING:
     from p4price_lab.emulation.extras import Extras
@@ -41,7 +44,11 @@ def run(
     ] = "builtin",
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where to save.", show_default="results/NAME-TARGET"),
+        typer.Option(
+            metavar="DIR",
+            help="Where to save, in place of any run there.",
+            show_default="a new results/NAME-TARGET",
+        ),
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Replaces the scenario's.")
@@ -73,7 +80,8 @@ def run(
     signals = StopSignals()
     target = target.lower()
     wishes = Wishes(cli, pcap, 0 if live and live_port is None else live_port)
-    with nullcontext() if target == _FALLBACK_TARGET else emulation.started_ahead():
+    ahead = nullcontext() if target == _FALLBACK_TARGET else emulation.started_ahead()
+    with outliving_the_terminal(), ahead:
         from p4price_lab.scenario import load_scenario
         from p4price_lab.scenario.shipped import find_scenario
 
@@ -98,37 +106,98 @@ def _run_and_save(
     wishes: Wishes,
     signals: StopSignals,
 ) -> None:
-    from p4price_lab import results, runs
-    from p4price_lab.results.files import file_name
+    from p4price_lab import runs
+    from p4price_lab.cli.run_saving import Place
+    from p4price_lab.results import destination, store, terminal
+    from p4price_lab.scenario import Topology
+    from p4price_lab.scenario.stability import stability_notes
 
     scenario.check_target(target)
     wishes.check(scenario, target)
-    directory = out or Path("results", f"{file_name(scenario.name)}-{target}")
-    results.check_destination(directory)
+    names = [name for name in destination.FILES if with_baseline or "/" not in name]
+    if wishes.pcap and out:
+        names += destination.capture_names(out, [*scenario.hosts, *scenario.switches])
+    place = Place(out, scenario.name, target, names)
     baseline = scenario.baseline() if with_baseline else None
     if baseline:
         runs.check_runnable(baseline, target)
-
     runs.check_runnable(scenario, target)
 
-    def record(what: Scenario, label: str, extras: Extras | None = None) -> Recording:
-        signals.check()
-        bar = traffic_progress(f"{label} on {target}", what.duration)
+    for note in stability_notes(scenario, Topology(scenario)):
+        typer.echo(f"Warning: {note}", err=True)
+    recorder = _Recorder(target, seed, signals)
+    baseline_recording, failure = None, None
+    with capture_folder(place.scratch) if wishes.pcap else nullcontext() as captures:
+        with granted(wishes, captures) as extras:
+            recording = recorder.record(scenario, scenario.name, extras)
+        if baseline and recording.cut_short_at is None and not recorder.stop.is_requested:
+            try:
+                baseline_recording = recorder.record(baseline, "Cubic and drop-tail")
+            except P4PriceError as error:
+                failure = P4PriceError(f"the baseline failed, so the run is saved alone: {error}")
+        if baseline and not baseline_recording:
+            recording.warnings.append("The baseline that was asked for is missing.")
+        saved = store.to_save(scenario, recording, baseline_recording)
+        try:
+            directory = place.save(store.all_files(saved), captures)
+        finally:
+            baseline_summary = saved.baseline.summary if saved.baseline else None
+            terminal.print_summary(Console(), saved.run.summary, baseline_summary)
+    typer.echo(f"\nReport:  {directory / destination.REPORT}")
+    typer.echo(f"Figures: {directory / destination.SUMMARY}, and time series as CSV beside it")
+    if wishes.pcap:
+        show_captures(directory / destination.CAPTURES)
+    if place.failure:
+        raise P4PriceError(f"{place.failure}. The results are in {directory} instead.")
+    signals.check()
+    if failure:
+        raise failure
+    if recording.cut_short_at is not None:  # by Ctrl-C, which the prompt hears for itself
+        raise typer.Exit(128 + signal.SIGINT)
+
+
+class _Recorder:
+    """Runs with a progress bar. Once there is traffic, a signal only cuts the run short."""
+
+    def __init__(self, target: str, seed: int | None, signals: StopSignals) -> None:
+        self._target, self._seed, self._signals = target, seed, signals
+        self._has_begun = False
+        self.stop = Stop()
+
+    def record(self, scenario: Scenario, label: str, extras: Extras | None = None) -> Recording:
+        from p4price_lab import runs
+
+        self._check()
+        bar = traffic_progress(f"{label} on {self._target}", scenario.duration)
         with nullcontext(lambda _: None) if extras and extras.terminal else bar as show:
 
             def progress(done: float) -> None:
-                signals.check()
+                self._check()
+                self._begin()
                 show(done)
 
-            return runs.run_scenario(what, target, seed=seed, progress=progress, extras=extras)
+            recording = runs.run_scenario(
+                scenario,
+                self._target,
+                seed=self._seed,
+                progress=progress,
+                extras=extras,
+                stop=self.stop,
+            )
+            self._begin()
+        return recording
 
-    with ExitStack() as until_saved:
-        with granted(wishes, directory, until_saved) as extras:
-            recording = record(scenario, scenario.name, extras)
-        baseline_recording = record(baseline, "Cubic and drop-tail") if baseline else None
-        with given_to_invoker(directory / name for name in results.FILES):
-            saved = results.save(directory, scenario, recording, baseline_recording)
-    baseline_summary = saved.baseline.summary if saved.baseline else None
-    results.print_summary(Console(), saved.run.summary, baseline_summary)
-    typer.echo(f"\nReport:  {directory / 'report.html'}")
-    typer.echo(f"Figures: {directory / 'summary.json'}, and time series as CSV beside it")
+    def _check(self) -> None:
+        if not self._has_begun:
+            self._signals.check()
+
+    def _begin(self) -> None:
+        self._has_begun = True
+        self._signals.defer(self._on_signal)
+
+    def _on_signal(self) -> None:
+        """A closing terminal signals twice, and so do many users: that must not cost the run."""
+        if not self.stop.is_requested:
+            with suppress(OSError):  # not through sys.stderr, which may be in mid-write
+                os.write(2, b"\nSaving the results so far. Ctrl-\\ gives them up.\n")
+        self.stop.request()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import secrets
 import shlex
-import shutil
 import socket
 import termios
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ import typer
 
 from p4price.buildcache import missing_tool
 from p4price.errors import InputError, UnavailableError
-from p4price_lab.cli.sudo import given_to_invoker
+from p4price.files import staging
 from p4price_lab.emulation.extras import Extras, Page, Terminal
 
 if TYPE_CHECKING:
@@ -46,14 +45,9 @@ class Wishes:
 
 
 @contextmanager
-def granted(
-    wishes: Wishes, directory: Path, outer: ExitStack | None = None
-) -> Iterator[Extras | None]:
-    """Captures reach `directory` only if the block ends well or, given `outer`, if that does."""
+def granted(wishes: Wishes, captures: Path | None) -> Iterator[Extras | None]:
     with ExitStack() as stack:
         page = None if wishes.live_port is None else stack.enter_context(_page(wishes.live_port))
-        keeper = outer or stack
-        captures = keeper.enter_context(_captures(directory / "pcap")) if wishes.pcap else None
         terminal = stack.enter_context(_terminal()) if wishes.cli else None
         yield Extras(terminal, page, captures) if wishes.flags else None
 
@@ -72,33 +66,18 @@ def _page(port: int) -> Iterator[Page]:
 
 
 @contextmanager
-def _captures(folder: Path) -> Iterator[Path]:
-    from p4price_lab.results.files import check_writable, staging
-
+def capture_folder(parent: Path) -> Iterator[Path]:
+    """Where the captures grow, until they are saved with their run."""
     if reason := missing_tool("tcpdump", package="tcpdump"):
         raise UnavailableError(f"--pcap cannot work, as {reason}")
-    check_writable(folder)
-    with given_to_invoker([folder]), _removed_if_unused(folder), staging(folder) as stage:
+    with staging(parent) as stage:
         yield stage.resolve()
-        made = sorted(stage.iterdir())
-        with given_to_invoker(folder / path.name for path in made):
-            for path in made:
-                shutil.move(path, folder / path.name)
-    first = next(path for path in made if path.suffix == ".pcap")
-    command = ["wireshark", "-X", f"lua_script:{folder / 'p4price.lua'}", str(folder / first.name)]
-    typer.echo(f"Captures: {shlex.join(command)}")
 
 
-@contextmanager
-def _removed_if_unused(folder: Path) -> Iterator[None]:
-    """A run that fails leaves no empty folders."""
-    new = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            for path in new:
-                path.rmdir()
+def show_captures(folder: Path) -> None:
+    if first := min(folder.glob("*.pcap"), default=None):
+        command = ["wireshark", "-X", f"lua_script:{folder / 'p4price.lua'}", str(first)]
+        typer.echo(f"Captures: {shlex.join(command)}")
 
 
 @contextmanager
@@ -108,5 +87,6 @@ def _terminal() -> Iterator[Terminal]:
         stack.callback(os.close, terminal.input_fd)
         stack.callback(os.close, terminal.output_fd)
         if os.isatty(0):  # Mininet changes its modes, and may be stopped before it restores them
+            stack.enter_context(suppress(termios.error))  # the terminal may be gone by then
             stack.callback(termios.tcsetattr, 0, termios.TCSANOW, termios.tcgetattr(0))
         yield terminal

@@ -7,12 +7,13 @@ import typer
 from rich.console import Console
 
 from p4price.errors import P4PriceError
-from p4price_lab.cli.points import owned_by_invoker, points_progress
-from p4price_lab.cli.sudo import given_to_invoker
+from p4price_lab.cli.points import points_progress
+from p4price_lab.cli.streams import outliving_the_terminal
 
 _ROWS_SHOWN = 60
 
 
+@outliving_the_terminal()
 def sweep(
     scenario_file: Annotated[
         Path, typer.Argument(metavar="SCENARIO", help="A scenario, in YAML or JSON.")
@@ -49,29 +50,28 @@ def sweep(
     ] = None,
 ) -> None:
     """Run a scenario over a grid of settings and seeds. Repeat the command to resume."""
-    from p4price_lab.results.files import file_name
+    from p4price_lab.results.destination import file_name
     from p4price_lab.results.terminal import print_table, print_warnings
     from p4price_lab.results.wording import counted
-    from p4price_lab.sweep import output, run_points
+    from p4price_lab.sweep import folder, output, run_points
     from p4price_lab.sweep.figures import HEADLINE_FIGURES
     from p4price_lab.sweep.grid import make_grid
 
     grid = make_grid(scenario_file, settings or [], seeds)
     points, target = grid.points, target.lower()
     directory = out or Path("results", f"{file_name(points[0].scenario.name)}-sweep")
-    output.check_destination(directory)
-    with owned_by_invoker(directory / output.POINTS), points_progress(len(points)) as advance:
+    folder.check_destination(directory)
+    with points_progress(len(points)) as advance:
         outcomes = run_points(
             points,
-            directory / output.POINTS,
+            directory / folder.POINTS,
             target=target,
             jobs=jobs,
             cluster=cluster,
             on_outcome=advance,
         )
     results = output.SweepResults(grid, outcomes, target)
-    with given_to_invoker([directory / output.RESULTS, directory / output.REPORT]):
-        results.save(directory)
+    set_aside = results.save(directory)
 
     reused = sum(outcome.reused for outcome in outcomes)
     earlier = f", {reused:,} of them from an earlier sweep" if reused else ""
@@ -83,7 +83,9 @@ def sweep(
     console = Console()
     print_table(console, table)
     print_warnings(console, results.warnings)
-    typer.echo(f"\nReport:  {directory / output.REPORT}\nFigures: {directory / output.RESULTS}")
+    typer.echo(f"\nReport:  {directory / folder.REPORT}\nFigures: {directory / folder.RESULTS}")
+    if set_aside:
+        typer.echo(f"Earlier: {' and '.join(map(str, set_aside))}")
     if results.failures:
         raise P4PriceError(
             f"{len(results.failures)} of {counted(len(points), 'point')} failed. "

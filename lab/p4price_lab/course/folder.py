@@ -1,25 +1,25 @@
 """A student's folder: making it, and reading it back."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from p4price import files
 from p4price.errors import InputError
-from p4price.pipeline import PIPELINE
 from p4price.resources import resource
 from p4price.settings.document import read_document
 from p4price.settings.fields import text_of
 from p4price.settings.problems import Place, Problem, dotted, quoted, suggestion
 from p4price_lab.course.lab import Lab, Work
-from p4price_lab.results.files import check_writable, staging
+from p4price_lab.course.sources import starting_copy
 from p4price_lab.scenario import Scenario, load_scenario
 from p4price_lab.scenario.loading import scenario_from
 
 SCENARIO = "scenario.yaml"
 ANSWERS = "answers.yaml"
+_VERSION, _FORMAT = ".p4price-lab.json", 1
 _UNANSWERED = "unknown"
 _ALWAYS_FREE = ("name", "description")
 
@@ -27,20 +27,25 @@ _ALWAYS_FREE = ("name", "description")
 def start_lab(lab: Lab, folder: Path) -> None:
     if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
         raise InputError(f"{folder} exists, and may hold your work; name a new folder")
-    check_writable(folder)
-    with staging(folder) as stage:
-        shutil.copyfile(_starting_scenario(lab), stage / SCENARIO)
-        shutil.copyfile(resource(f"docs/labs/{lab.name}.md"), stage / "README.md")
-        if lab.questions:
-            lines = (f"# {q.text}\n{key}: {_UNANSWERED}\n" for key, q in lab.questions.items())
-            (stage / ANSWERS).write_text("".join(lines), encoding="utf-8")
-        if lab.changes_p4:
-            for part in (*PIPELINE.folders, "compiled"):
-                shutil.copytree(resource("p4src") / part, stage / "p4src" / part)
-            (stage / "tests").mkdir()
-            shutil.copyfile(resource("topologies/labs/own_law_test.py"), stage / "tests/step.py")
+    files.check_writable(folder)
+    with files.staging(folder) as stage:
+        files.write_format(stage / _VERSION, _FORMAT)
+        for name, content in _starting_files(lab).items():
+            files.write_file(stage / name, content, replaces=files.nothing)
         for path in stage.iterdir():
             path.rename(folder / path.name)
+
+
+def _starting_files(lab: Lab) -> dict[str, bytes]:
+    sources = {SCENARIO: _starting_scenario(lab), "README.md": resource(f"docs/labs/{lab.name}.md")}
+    contents = {name: path.read_bytes() for name, path in sources.items()}
+    if lab.changes_p4:
+        contents |= {f"p4src/{name}": content for name, content in starting_copy().items()}
+        contents["tests/step.py"] = resource("topologies/labs/own_law_test.py").read_bytes()
+    if lab.questions:
+        lines = (f"# {q.text}\n{key}: {_UNANSWERED}\n" for key, q in lab.questions.items())
+        contents[ANSWERS] = "".join(lines).encode()
+    return contents
 
 
 def open_work(lab: Lab, folder: Path) -> Work:
@@ -48,6 +53,7 @@ def open_work(lab: Lab, folder: Path) -> Work:
         raise InputError(
             f"there is no folder {folder}; make it with `p4price lab start {lab.name}`"
         )
+    files.read_format(folder / _VERSION, _FORMAT)
     document = read_document(folder / SCENARIO)
     ours, theirs = load_scenario(_starting_scenario(lab)), scenario_from(document)
     fixed = [

@@ -11,6 +11,7 @@ from p4price.errors import InputError
 from p4price.pipeline import MAIN, SOURCES_VARIABLE, compile_pipeline, is_fresh
 from p4price.settings.units import format_time
 from p4price_lab.course.lab import Goal, Work
+from p4price_lab.course.sources import bring_up_to_date
 from p4price_lab.reproduce.measures import link_named
 
 _CALM_MS = 1.5  # the standard deviation of the queue delay, from one reading to the next
@@ -89,6 +90,7 @@ def _sources(p4src: Path) -> Iterator[None]:
     """Compiles the student's P4 if it has changed, and has runs use it."""
     if not (p4src / MAIN).is_file():
         raise InputError(f"{p4src / MAIN} is missing; start the lab again in a new folder")
+    bring_up_to_date(p4src)
     if not is_fresh(p4src):
         compile_pipeline(p4src, strict=False)
     before = os.environ.get(SOURCES_VARIABLE, "")

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from p4price_lab.emulation.extras import Extras
+from p4price_lab.stopping import Stop
 
 if TYPE_CHECKING:
     from p4price_lab.results.recording import Recording
@@ -40,6 +41,7 @@ def run(
     seed: int,
     progress: Callable[[float], None],
     extras: Extras | None = None,
+    stop: Stop | None = None,
 ) -> Recording:
     """Runs on "builtin" or "bmv2". `progress` is given the seconds of traffic done."""
     from p4price.errors import UnavailableError
@@ -68,6 +70,7 @@ def run(
             progress,
             pass_fds=extras.fds,
             passes_interrupt=extras.terminal is not None,
+            stop=stop,
         )
     recording.warnings[:0] = warnings
     return recording

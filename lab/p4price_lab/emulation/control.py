@@ -4,6 +4,7 @@ import itertools
 import math
 import threading
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from p4price_lab.results.recording import LinkTrace
@@ -32,22 +33,25 @@ def control(
     traces: dict[int, LinkTrace],
     epoch: float,
     warmup: float,
-    duration: float,
+    end: Callable[[], float],
 ) -> None:
-    """Fills the trace of each port in `traces`, and returns at the end of the run."""
+    """Fills the trace of each port in `traces`, and returns at the `end`, which may move closer."""
     interval = connection.controller.interval
     previous = -math.inf
     samplers = {port: PortSampler(connection.switch, port, trace) for port, trace in traces.items()}
-    for moment in timetable(warmup, duration, interval):
+    for planned in timetable(warmup, end(), interval):
+        moment = min(planned, duration := end())
         if moment < previous + interval / 2 and moment not in (warmup, duration):
             continue  # after a stall, a burst of steps would tune on next to no packets
         sleep_until(epoch + moment)
         previous = time.monotonic() - epoch
         for port, state in connection.controller.step(previous).items():
             samplers[port].add(state)
-        if moment == warmup:
+        if moment == warmup < duration:
             for sampler in samplers.values():
                 sampler.end_warmup()
+        if moment == duration:
+            break
     for sampler in samplers.values():
         sampler.finish()
 

@@ -3,10 +3,12 @@
 import importlib
 import os
 import shlex
+import signal
 import sys
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from p4price.connect import Connection
@@ -17,8 +19,13 @@ from p4price_lab.emulation.network import Network
 Result = TypeVar("Result")
 
 
+class _Closed(BaseException):
+    """Takes the main thread out of Mininet's prompt."""
+
+
 def beside_prompt(
     measure: Callable[[], Result],
+    cut_short: Callable[[], None],
     network: Network,
     terminal: Terminal,
     connections: Mapping[str, Connection],
@@ -26,7 +33,7 @@ def beside_prompt(
 ) -> Result:
     """Returns when the run and the prompt have both ended. The switches are tuned until then.
 
-    Call it in the main thread, which is the one that hears Ctrl-C.
+    Call it in the main thread, which is the one that hears Ctrl-C and SIGTERM.
     """
     pool = ThreadPoolExecutor(1 + len(connections))
     prompt_closed = threading.Event()
@@ -35,26 +42,41 @@ def beside_prompt(
         if prompt_closed.is_set():
             return
         if error := run.exception():
-            print(f"\nThe run has failed, so type exit: {error}")
+            _say(f"\nThe run has failed, so type exit: {error}")
             return
-        print("\nThe scenario's flows have ended. The network stays until you type exit.")
+        _say("\nThe scenario's flows have ended. The network stays until you type exit.")
         for connection in connections.values():
             pool.submit(keep_tuning, connection, epoch, prompt_closed)
+
+    def stop(*_: object) -> None:
+        cut_short()
+        if not prompt_closed.is_set():
+            prompt_closed.set()
+            raise _Closed
 
     _take_over(terminal)
     run = pool.submit(measure)
     run.add_done_callback(carry_on)
     try:
+        signal.signal(signal.SIGTERM, stop)
         _prompt(network, terminal)
+    except (_Closed, OSError):  # or its terminal has gone
+        cut_short()
     finally:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: cut_short())
         prompt_closed.set()
     if not run.done():
-        print(
-            f"Waiting for the end of the {network.scenario.duration:g} s run. Ctrl-C gives it up."
-        )
+        duration = network.scenario.duration
+        _say(f"Waiting for the end of the {duration:g} s run. Ctrl-C cuts it short.")
     result = run.result()
     pool.shutdown()
     return result
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):
+        print(text)
 
 
 def _take_over(terminal: Terminal) -> None:

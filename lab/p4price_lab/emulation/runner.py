@@ -4,13 +4,13 @@ import gc
 import os
 import platform
 import resource
+import signal
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,36 +43,55 @@ class _Measured(NamedTuple):
     warnings: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Watch:
     """Follows a run that has begun, and ends it if a process or a controller fails."""
 
     target: Target
     traffic: Traffic
-    processes: Sequence[Process]
-    controllers: Sequence[Future[None]]
+    captures: Captures | None
+    connections: Mapping[str, Connection]
     epoch: float
+    end: float
     progress: Callable[[float], None]
+    controllers: list[Future[None]] = field(default_factory=list)
+    _is_stopped: bool = False
 
-    def measure(self, connections: Mapping[str, Connection]) -> _Measured:
-        scenario = self.target.scenario
-        self._wait_until(scenario.warmup)
-        cpu_before = health.read_cpu_use(self.processes)
-        self.target.start_counting(connections)
-        self._wait_until(scenario.duration)
-        cpu_after = health.read_cpu_use(self.processes)
-        self._wait_until(scenario.duration + self.traffic.grace())
+    def cut_short(self, *_: object) -> None:
+        """Safe in a signal handler."""
+        self._is_stopped = True
+
+    def measure(self) -> _Measured:
+        warmup = self.target.scenario.warmup
+        processes = self._vital + (self.captures.processes if self.captures else [])
+        self._wait_until(lambda: min(warmup, self.end))
+        cpu_before = health.read_cpu_use(processes)
+        self.target.start_counting(self.connections)
+        self._wait_until(lambda: self.end)
+        cpu_after = health.read_cpu_use(processes)
+        grace = self.traffic.grace()
+        self._wait_until(lambda: self.end + grace)
         for controller in self.controllers:
             controller.result()
         flows, warnings = self.traffic.collect()
-        _check(self.processes, self.controllers)
+        _check(self._vital, self.controllers)
         return _Measured((cpu_before, cpu_after), flows, warnings)
 
-    def _wait_until(self, moment: float) -> None:
-        while (now := time.monotonic() - self.epoch) < moment:
-            _check(self.processes, self.controllers)
-            self.progress(min(max(now, 0.0), self.target.scenario.duration))
-            time.sleep(min(_WATCH_INTERVAL, moment - now))
+    @property
+    def _vital(self) -> list[Process]:
+        return self.target.processes + self.traffic.processes
+
+    def _wait_until(self, moment: Callable[[], float]) -> None:
+        while (now := time.monotonic() - self.epoch) < moment():
+            _check(self._vital, self.controllers)
+            if self.captures:
+                self.captures.watch_disk()
+            if self._is_stopped and self.end == self.target.scenario.duration:
+                # No controller may be asleep until after the new end.
+                steps = (each.controller.interval for each in self.connections.values())
+                self.end = self.traffic.end_soon_after(now + _HEAD_START + max(steps, default=0))
+            self.progress(min(max(now, 0.0), self.end))
+            time.sleep(max(0.0, min(_WATCH_INTERVAL, moment() - now)))
 
 
 def record(
@@ -90,7 +109,7 @@ def record(
     _set_niceness(traffic.processes, 0)  # they can load their code while the switches wait
     target.start()
     captures = Captures(target.network, extras.capture_folder) if extras.capture_folder else None
-    processes = target.processes + traffic.processes + (captures.processes if captures else [])
+    processes = target.processes + traffic.processes
     traces = {name: _empty_traces(target.network, name) for name in scenario.switches}
 
     with ExitStack() as resources:
@@ -105,28 +124,27 @@ def record(
 
         epoch = time.monotonic() + _HEAD_START
         traffic.start(epoch)
-        controllers = [
-            pool.submit(
-                control, connection, traces[name], epoch, scenario.warmup, scenario.duration
-            )
-            for name, connection in connections.items()
+        watch = _Watch(target, traffic, captures, connections, epoch, scenario.duration, progress)
+        signal.signal(signal.SIGTERM, watch.cut_short)
+        watch.controllers += [
+            pool.submit(control, each, traces[name], epoch, scenario.warmup, lambda: watch.end)
+            for name, each in connections.items()
         ]
-
-        watch = _Watch(target, traffic, processes, controllers, epoch, progress)
-        measure = partial(watch.measure, connections)
         view = (
             _serve_page(extras.page, scenario, connections, traces, epoch) if extras.page else None
         )
         if extras.terminal:
-            measured = beside_prompt(measure, target.network, extras.terminal, connections, epoch)
+            measured = beside_prompt(
+                watch.measure, watch.cut_short, target.network, extras.terminal, connections, epoch
+            )
         else:
-            measured = measure()
+            measured = watch.measure()
         extra_warnings = [
             *(captures.finish() if captures else ()),
             *(view.warnings if view else ()),
         ]
         counters = target.finish(connections)
-        progress(scenario.duration)
+        progress(watch.end)
 
     cpu_warnings, cpu_figures = health.judge(*measured.cpu_use, list(counters.values()))
     return Recording(
@@ -146,6 +164,7 @@ def record(
             "accurate_ecn": "on" if uses_accurate_ecn(scenario) else "off",
             **cpu_figures,
         },
+        cut_short_at=watch.end if watch.end < scenario.duration else None,
     )
 
 

@@ -22,6 +22,7 @@ from p4price.buildcache import cache_root
 from p4price.errors import P4PriceError
 from p4price.pipeline import SOURCES_VARIABLE, sources_in_use
 from p4price_lab.emulation.processes import Peer
+from p4price_lab.stopping import Stop
 
 ISOLATE = (
     *("setpriv", "--pdeathsig", "KILL"),
@@ -62,27 +63,34 @@ def call(
     *,
     pass_fds: Sequence[int] = (),
     passes_interrupt: bool = False,
+    stop: Stop | None = None,
 ) -> Result:
     """Returns `function(progress)`, or raises its P4PriceError. Both travel by pickle.
 
-    With `passes_interrupt`, Ctrl-C becomes a KeyboardInterrupt in `function`.
+    With `passes_interrupt`, Ctrl-C becomes a KeyboardInterrupt in `function`. A `stop` becomes
+    SIGTERM, which process 1 ignores until it has a handler.
     """
+    stop = stop or Stop()
     peer = _spares.pop() if _spares and not pass_fds else _start(pass_fds=pass_fds)
     channel, child = peer.channel, peer.process
     usual_handler = signal.getsignal(signal.SIGINT)
+
+    def forward(number: int, _frame: object = None) -> None:
+        with suppress(OSError):  # it has just ended
+            channel.send(int(number))
+
     try:
         channel.send(function)
         if passes_interrupt:
-            signal.signal(signal.SIGINT, lambda *_: channel.send("interrupt"))
-        while True:
-            kind, value = channel.recv()
-            if kind == "progress":
-                progress(value)
-            elif kind == "error":
-                raise value
-            else:
-                result: Result = value
-                return result
+            signal.signal(signal.SIGINT, forward)
+        with stop.heeded(lambda: forward(signal.SIGTERM)):
+            while (message := channel.recv())[0] == "progress":
+                progress(message[1])
+                stop.remind()
+        if message[0] == "error":
+            raise message[1]
+        result: Result = message[1]
+        return result
     except (EOFError, ConnectionError):
         raise child.failure() from None
     finally:
@@ -131,8 +139,8 @@ def _serve(channel: Connection) -> None:
 
 def _follow_caller(channel: Connection) -> NoReturn:
     with suppress(EOFError, ConnectionError):
-        while channel.recv() == "interrupt":
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        while number := channel.recv():
+            signal.pthread_kill(threading.main_thread().ident or 0, number)
     os._exit(1)
 
 

@@ -51,11 +51,11 @@ class Traffic:
         """Returns once every receiver is listening."""
         scenario, priced_tcp = self._scenario, self._priced_tcp
         interval = max(_SAMPLE_INTERVAL, scenario.duration * len(self._jobs) / _MAX_FLOW_SAMPLES)
-        sample_times = timetable(scenario.warmup, scenario.duration, interval)
+        self._sample_times = timetable(scenario.warmup, scenario.duration, interval)
         for host, agent in self._agents.items():
             sources = [job for flow, _, job in self._jobs if flow.source == host]
             sinks = [job for flow, _, job in self._jobs if flow.destination == host]
-            times = sample_times, scenario.warmup, scenario.duration
+            times = self._sample_times, scenario.warmup, scenario.duration
             agent.send(
                 Plan(sources, sinks, *times, priced_tcp, self._marked(host, sources + sinks))
             )
@@ -65,6 +65,13 @@ class Traffic:
     def start(self, epoch: float) -> None:
         for agent in self._agents.values():
             agent.send(epoch)
+
+    def end_soon_after(self, moment: float) -> float:
+        """Ends the run at the agents' next sample, and returns its time."""
+        end = next((time for time in self._sample_times if time >= moment), self._scenario.duration)
+        for agent in self._agents.values():
+            agent.send(end)
+        return end
 
     def grace(self) -> float:
         """How long after the end a probe or a datagram could still be on its way."""

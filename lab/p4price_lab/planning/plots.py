@@ -11,24 +11,30 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from p4price import files
 from p4price.errors import InputError
 from p4price.settings.units import rough_time
 from p4price.stability.nyquist import contour, crossing
 from p4price.stability.plan import Plan
-from p4price_lab.results.files import check_writable, staging
 from p4price_lab.results.report.chart import COLOURS, GREY, INK, STYLE
 
-_FORMATS = ("png", "svg", "pdf")
+_MARK = "Drawn by p4price plan"
+_MARK_FIELDS = {"png": "Software", "svg": "Creator", "pdf": "Creator"}
+# Pictures from before the mark: Matplotlib's at our 1210 × 572 pixels, or with our words in them.
+_UNMARKED = (
+    (b"IHDR\0\0\x04\xba\0\0\x02\x3c", b"Software\0Matplotlib"),
+    (b"<svg", b"Nyquist plot", b"Stable region", b"limit, with the ACK clock"),
+)
+_LARGEST_PICTURE = 4 << 20
 _BLUE, _RED, _GREEN = COLOURS[:3]
 
 
 def save(plan: Plan, path: Path) -> None:
     kind = path.suffix[1:].lower()
-    if kind not in _FORMATS:
+    if kind not in _MARK_FIELDS:
         raise InputError(f"--out: {path} must end in .png, .svg or .pdf")
-    if path.is_dir():
-        raise InputError(f"--out: {path} is a folder")
-    check_writable(path.parent)
+    files.check_writable(path.parent)
+    files.check_replaceable(path, _is_a_plan)
     picture = io.BytesIO()
     with matplotlib.style.context(["default", STYLE, {"font.sans-serif": ["DejaVu Sans"]}]):
         figure = Figure(figsize=(11, 5.2))
@@ -37,10 +43,13 @@ def save(plan: Plan, path: Path) -> None:
         _draw_region(right, plan)
         for axes in (left, right):
             axes.legend(loc="upper center", bbox_to_anchor=(0.47, -0.14), ncols=2, frameon=False)
-        figure.savefig(picture, format=kind, dpi=110)
-    with staging(path.parent) as stage:
-        (stage / path.name).write_bytes(picture.getvalue())
-        (stage / path.name).replace(path)
+        figure.savefig(picture, format=kind, dpi=110, metadata={_MARK_FIELDS[kind]: _MARK})
+    files.write_file(path, picture.getvalue(), replaces=_is_a_plan)
+
+
+def _is_a_plan(path: Path) -> bool:
+    data = files.beginning(path, _LARGEST_PICTURE)
+    return any(all(sign in data for sign in signs) for signs in ((_MARK.encode(),), *_UNMARKED))
 
 
 def _draw_nyquist(axes: Axes, plan: Plan) -> None:

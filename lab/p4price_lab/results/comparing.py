@@ -1,4 +1,4 @@
-"""Reads several saved runs, and saves the report that compares them."""
+"""Reads several saved runs, to compare them."""
 
 import os
 from collections.abc import Sequence
@@ -6,8 +6,6 @@ from pathlib import Path
 
 from p4price.errors import InputError
 from p4price_lab.results.destination import FILES
-from p4price_lab.results.files import check_writable, replace_text
-from p4price_lab.results.report import comparison_report
 from p4price_lab.results.run import Run
 from p4price_lab.results.store import load, read_label
 from p4price_lab.results.wording import distinct_endings
@@ -44,13 +42,3 @@ def _steps(folder: Path) -> tuple[str, ...]:
         return (*folder.parts[:-2], f"{folder.parent.name}/baseline")
     label = read_label(folder)
     return (*folder.parts[:-1], label) if label else folder.parts
-
-
-def save_comparison(out: Path, runs: dict[str, Run]) -> Path:
-    """`out` is the report's name if it ends in .html, and otherwise its folder."""
-    path = out if out.suffix.lower() in (".html", ".htm") else out / "comparison.html"
-    check_writable(path.parent)
-    if path.is_dir() or (path.name in FILES and (path.parent / FILES[0]).exists()):
-        raise InputError(f"{path} is a folder, or a saved run's own report. Choose another name.")
-    replace_text(path, comparison_report(runs))
-    return path

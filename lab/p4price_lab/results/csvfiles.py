@@ -1,10 +1,10 @@
 """A run's time series as CSV."""
 
 import csv
+import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -29,9 +29,10 @@ _LINK_COLUMNS = (
 )
 
 
-def write_csv(path: Path, rows: Iterable[Row]) -> None:
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        csv.writer(file).writerows([_cell(value) for value in row] for row in rows)
+def csv_text(rows: Iterable[Row]) -> str:
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
+    return text.getvalue()
 
 
 def _cell(value: str | float | None) -> str:

@@ -1,22 +1,27 @@
 """Saves a run to a folder, and reads it back."""
 
+import errno
 import json
+import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from p4price import files
 from p4price.errors import InputError
 from p4price_lab.results.archive import SavedRun, decode, encode
-from p4price_lab.results.csvfiles import CSV_FILES, write_csv
+from p4price_lab.results.csvfiles import CSV_FILES, csv_text
 from p4price_lab.results.destination import (
+    CAPTURES,
     FILES,
     RECORDING,
     REPORT,
     SCENARIO,
     SUMMARY,
     check_destination,
+    files_of_run,
     holds_a_run,
 )
-from p4price_lab.results.files import staging, write_text
 from p4price_lab.results.recording import Recording
 from p4price_lab.results.run import Run
 from p4price_lab.scenario import Scenario
@@ -28,23 +33,62 @@ def save(
     directory: Path, scenario: Scenario, recording: Recording, baseline: Recording | None = None
 ) -> SavedRun:
     """Replaces any run saved there before. `baseline` is a recording of `scenario.baseline()`."""
+    files.check_writable(directory)
+    saved = to_save(scenario, recording, baseline)
+    publish(directory, all_files(saved))
+    return saved
+
+
+def to_save(
+    scenario: Scenario, recording: Recording, baseline: Recording | None = None
+) -> SavedRun:
+    beside = Run(as_run(scenario.baseline(), baseline), baseline) if baseline else None
+    return SavedRun(Run(as_run(scenario, recording), recording), beside)
+
+
+def as_run(scenario: Scenario, recording: Recording) -> Scenario:
+    """With the seed that ran, so that the saved scenario gives the same figures again."""
+    if scenario.seed == recording.seed:
+        return scenario
+    return scenario.model_copy(update={"seed": recording.seed})
+
+
+def all_files(saved: SavedRun) -> dict[str, str]:
+    """By name, in the order of saving."""
     from p4price_lab.results.report import run_report  # matplotlib is slow to import
 
-    check_destination(directory)
-    beside = Run(scenario.baseline(), baseline) if baseline else None
-    saved = SavedRun(Run(scenario, recording), beside)
+    texts = {RECORDING: encode(saved), REPORT: run_report(saved)}
+    for folder, run in (("", saved.run), ("baseline/", saved.baseline)):
+        if run:
+            tables = {name: csv_text(rows(run)) for name, rows in CSV_FILES.items()}
+            texts |= {folder + name: text for name, text in (_texts(run) | tables).items()}
+    return {name: texts[name] for name in FILES if name in texts}
+
+
+def publish(
+    directory: Path,
+    texts: dict[str, str],
+    captures: Path | None = None,
+    may_replace: Callable[[], bool] = lambda: True,
+) -> None:
+    """Saves `all_files`, and moves the files in `captures` to them.
+
+    Raises InputError if the folder is taken. `may_replace` is asked while no other run can save.
+    """
+    captured = {f"{CAPTURES}/{path.name}": path for path in captures.glob("*")} if captures else {}
     is_new = not directory.exists()
-    with staging(directory.parent if is_new else directory) as stage:
-        write_text(stage / RECORDING, encode(saved))
-        _write_run(stage, saved.run)
-        if saved.baseline:
-            _write_run(stage / "baseline", saved.baseline)
-        write_text(stage / REPORT, run_report(saved))
-        if is_new:
-            stage.rename(directory)
-        else:
-            _replace_files(stage, directory)
-    return saved
+    with files.staging(directory.parent if is_new else directory) as stage:
+        for name, text in texts.items():
+            files.write_file(stage / name, text, replaces=files.nothing)
+        if is_new and _renamed(stage, directory):
+            _move_in(captured, directory)
+            return
+        with files.locked(directory):
+            if not may_replace():
+                raise InputError(f"{directory} was taken by another run meanwhile.")
+            check_destination(directory, [*texts, *captured])
+            _remove_run(directory)
+            _move_in({name: stage / name for name in texts} | captured, directory)
 
 
 def load(directory: Path) -> SavedRun:
@@ -87,21 +131,28 @@ def _texts(run: Run) -> dict[str, str]:
     return {SCENARIO: run.scenario.source_text, SUMMARY: summary}
 
 
-def _write_run(directory: Path, run: Run) -> None:
-    directory.mkdir(exist_ok=True)
-    for name, text in _texts(run).items():
-        write_text(directory / name, text)
-    for name, rows in CSV_FILES.items():
-        write_csv(directory / name, rows(run))
+def _renamed(stage: Path, directory: Path) -> bool:
+    try:
+        stage.rename(directory)
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+            raise
+        return False
+    return True
 
 
-def _replace_files(stage: Path, directory: Path) -> None:
-    """The old files go first, so that the folder never mixes two runs."""
-    for name in reversed(FILES[1:]):
-        (directory / name).unlink(missing_ok=True)
-    with suppress(OSError):
-        (directory / "baseline").rmdir()
-    for name in FILES:
-        if (stage / name).exists():
-            (directory / name).parent.mkdir(exist_ok=True)
-            (stage / name).replace(directory / name)
+def _remove_run(directory: Path) -> None:
+    """So that the folder never mixes two runs. The recording stays, to claim it."""
+    for name in reversed(files_of_run(directory)[1:]):
+        (directory / name).unlink()
+        if "/" in name:
+            with suppress(OSError):  # not empty
+                (directory / name).parent.rmdir()
+
+
+def _move_in(sources: dict[str, Path], directory: Path) -> None:
+    for name, source in sources.items():
+        path = directory / name
+        files.make_folders(path.parent)
+        shutil.move(source, path)
+        files.hand_over_name(path)

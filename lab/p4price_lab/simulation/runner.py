@@ -13,6 +13,7 @@ from p4price.errors import P4PriceError
 from p4price_lab.results.recording import Recording
 from p4price_lab.scenario import Scenario
 from p4price_lab.simulation.build import simulator_library
+from p4price_lab.stopping import Stop
 
 # With our own search path, and not the working directory, which may hold anything.
 _START = (
@@ -21,8 +22,11 @@ _START = (
 _TAIL_BYTES = 2000
 
 
-def run(scenario: Scenario, *, seed: int, progress: Callable[[float], None]) -> Recording:
+def run(
+    scenario: Scenario, *, seed: int, progress: Callable[[float], None], stop: Stop | None = None
+) -> Recording:
     """`progress` is given the simulated seconds done."""
+    stop = stop or Stop()
     scenario.check_target("ns3")
     job = pickle.dumps((simulator_library(), scenario, seed))
     with (
@@ -39,14 +43,15 @@ def run(scenario: Scenario, *, seed: int, progress: Callable[[float], None]) -> 
         ) as child:
             assert child.stdout is not None
             try:
-                if recording := _listen(child.stdout, progress):
-                    return recording
+                with stop.heeded(child.terminate):
+                    if recording := _listen(child.stdout, progress, stop):
+                        return recording
                 raise _failure(child.wait(), log)
             finally:
                 child.kill()
 
 
-def _listen(answers: IO[bytes], progress: Callable[[float], None]) -> Recording | None:
+def _listen(answers: IO[bytes], progress: Callable[[float], None], stop: Stop) -> Recording | None:
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             message = pickle.load(answers)
@@ -55,6 +60,7 @@ def _listen(answers: IO[bytes], progress: Callable[[float], None]) -> Recording 
             if isinstance(message, Recording):
                 return message
             progress(message)
+            stop.remind()
     return None
 
 

@@ -1,9 +1,10 @@
 """The process that holds ns-3. It reads one pickled job, and answers with pickles: the seconds
-done, many times, and then a Recording or a P4PriceError."""
+done, many times, and then a Recording or a P4PriceError. SIGTERM cuts the run short."""
 
 import heapq
 import os
 import pickle
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from itertools import repeat
@@ -39,7 +40,11 @@ class Progress:
 
 
 def simulate(
-    library: Path, scenario: Scenario, seed: int, report: Callable[[float], None]
+    library: Path,
+    scenario: Scenario,
+    seed: int,
+    report: Callable[[float], None],
+    is_stopped: Callable[[], bool],
 ) -> Recording:
     simulator = open_simulator(library, seed)
     interval = min(_LONGEST_INTERVAL, scenario.duration / _FEWEST_INTERVALS)
@@ -53,12 +58,18 @@ def simulate(
         zip(_times(ticker.interval, warmup, end), repeat(number))
         for number, ticker in enumerate(tickers)
     ]
-    reached = -1
+    reached, cut_short_at = -1, None
     for now, number in heapq.merge(*timetables):
         if now > reached:
             simulator.sim_run_until(reached := now)
+        if number == 0 and 0 < now < end and is_stopped():  # no ticker has had this time yet
+            cut_short_at = now / 1e9
+            for ticker in tickers:
+                ticker.tick(cut_short_at, True)
+            break
         tickers[number].tick(now / 1e9, now in (0, warmup, end))
-        if now == warmup and number < len(network.meters):
+        # At the start too, in case the run is cut short within its warm-up.
+        if now in (0, warmup) and number < len(network.meters):
             network.meters[number].end_warmup()
     return Recording(
         target="ns3",
@@ -66,6 +77,7 @@ def simulate(
         links=[trace for meter in network.meters for trace in meter.finish()],
         flows=traffic.finish(),
         environment={"ns3": find_ns3().release},
+        cut_short_at=cut_short_at,
     )
 
 
@@ -85,9 +97,13 @@ def main() -> None:
         pickle.dump(message, answers)
         answers.flush()  # fails, and so ends the run, if the parent has gone
 
+    stops: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: stops.append(number))
+    for number in (signal.SIGINT, signal.SIGHUP):  # the terminal's signals are for the parent
+        signal.signal(number, signal.SIG_IGN)
     library, scenario, seed = pickle.load(sys.stdin.buffer)
     try:
-        answer(simulate(library, scenario, seed, answer))
+        answer(simulate(library, scenario, seed, answer, lambda: bool(stops)))
     except P4PriceError as error:
         answer(error)
     # ns-3's globals would be destroyed in no safe order.

@@ -1,16 +1,18 @@
 """Labelled scenarios in, summaries out."""
 
+import base64
+import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from p4price.errors import InputError
+from p4price.files import check_writable
 from p4price_lab import runs
-from p4price_lab.results.files import check_writable
 from p4price_lab.results.run import Summary
 from p4price_lab.scenario import TARGETS, Scenario
-from p4price_lab.sweep import cache, pools
+from p4price_lab.sweep import cache, conditions, pools
 from p4price_lab.sweep.job import Finished, Job
 
 
@@ -52,9 +54,17 @@ def run_points(
     check_writable(directory)
     jobs = _at_once(target, jobs)
 
+    machine = None if cluster is None else pools.platform_on_cluster(cluster, target)
+    ran_on = conditions.conditions(target, machine)
+    traces = _read_traces(points)
+    digests = {path: hashlib.sha256(text.encode()).hexdigest() for path, text in traces.items()}
+
     positions = defaultdict(list)  # points that are the same run share one
     for position, point in enumerate(points):
-        positions[cache.point_key(point.scenario, point.actual_seed, target)].append(position)
+        inputs = [ran_on, _own(digests, point)]
+        positions[cache.point_key(point.scenario, point.actual_seed, target, inputs)].append(
+            position
+        )
     kept = {key: summary for key in positions if (summary := cache.recall(directory / key))}
     missing = {key: points[same[0]] for key, same in positions.items() if key not in kept}
     if cluster is None:
@@ -76,12 +86,29 @@ def run_points(
 
     for key, summary in kept.items():
         settle(key, summary)
-    work = {key: Job(p.scenario.to_text(), p.actual_seed, target) for key, p in missing.items()}
+    work = {
+        key: Job(p.scenario.to_text(), p.actual_seed, target, ran_on, _own(traces, p))
+        for key, p in missing.items()
+    }
     if work and cluster is None:
         pools.run_here(work, jobs, deliver)
     elif work and cluster is not None:
         pools.run_on_cluster(cluster, work, jobs, deliver)
     return [outcomes[position] for position in range(len(points))]
+
+
+def _read_traces(points: Sequence[Point]) -> dict[str, str]:
+    """Once for the whole sweep, so that an edit meanwhile reaches none of its points."""
+    scenarios = {id(point.scenario): point.scenario for point in points}.values()
+    paths = {flow.trace for scenario in scenarios for flow in scenario.flows if flow.trace}
+    try:
+        return {path: base64.b64encode(Path(path).read_bytes()).decode() for path in paths}
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+
+
+def _own(by_trace: dict[str, str], point: Point) -> dict[str, str]:
+    return {flow.trace: by_trace[flow.trace] for flow in point.scenario.flows if flow.trace}
 
 
 def _at_once(target: str, jobs: int | None) -> int | None:

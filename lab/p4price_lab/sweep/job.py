@@ -1,7 +1,6 @@
 """Runs one point in a process of its own, so that a crash costs only that point."""
 
 import fcntl
-import hashlib
 import json
 import os
 import signal
@@ -9,21 +8,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
-from functools import cache
-from importlib.resources import files
-from pathlib import Path
-
-from p4price.pipeline import sources_in_use
-from p4price.resources import resource
 
 # With our own search path, in which a user's json.py or yaml.py in this folder plays no part.
 _START = "import sys; sys.path[:] = sys.argv[2:]; import {} as worker; worker.main()"
 _WORKER = "p4price_lab.sweep.worker"
 _POLL_SECONDS = 0.1
-_PACKAGES = ("p4price", "p4price_hosts", "p4price_lab", "p4price_switch")
-_NATIVE_SOURCES = ("hosts", "softswitch")
-_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".json", ".p4", ".py")
 
 
 @dataclass(frozen=True)
@@ -31,6 +22,8 @@ class Job:
     scenario_text: str
     seed: int
     target: str
+    conditions: dict[str, str]  # those in its key
+    traces: dict[str, str]  # by path: each file as it was when the sweep began, in base 64
 
 
 @dataclass(frozen=True)
@@ -39,27 +32,16 @@ class Finished:
     error: str | None = None
 
 
-@cache
-def code_fingerprint() -> str:
-    """Changes with the P4 program, a sender's law, or anything else that could change a result."""
-    digest = hashlib.sha256()
-    packages = (Path(str(files(name))) for name in _PACKAGES)
-    for folder in (*packages, *map(resource, _NATIVE_SOURCES), sources_in_use()):
-        for path in sorted(folder.rglob("[!.]*")):
-            if path.suffix in _SOURCE_SUFFIXES and path.is_file():
-                digest.update(hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()
-
-
 def execute(job: Job, is_abandoned: Callable[[], bool]) -> Finished:
     with (
         tempfile.TemporaryFile() as request,
         tempfile.TemporaryFile() as reply,
         tempfile.TemporaryFile() as log,
+        tempfile.TemporaryDirectory() if job.traces else nullcontext() as scratch,
     ):
         # Each point has one core, so numpy's threads would only get in each other's way.
         environment = {"OMP_NUM_THREADS": "1", **os.environ}
-        request.write(json.dumps(asdict(job)).encode())
+        request.write(json.dumps([asdict(job), scratch]).encode())
         request.seek(0)
         watched, held = os.pipe()
         with open(watched, "rb"), open(held, "wb") as lifeline:

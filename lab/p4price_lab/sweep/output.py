@@ -1,6 +1,5 @@
 """A sweep's results.csv, its table and its report."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,32 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from p4price.errors import InputError
 from p4price_lab.results import tables
-from p4price_lab.results.csvfiles import Row, write_csv
-from p4price_lab.results.files import check_writable, staging, write_text
+from p4price_lab.results.csvfiles import Row, csv_text
 from p4price_lab.results.report.chart import Chart, Scale, Series, palette
 from p4price_lab.results.report.page import Listing, Page, Section
 from p4price_lab.results.wording import MISSING, counted, number
+from p4price_lab.sweep import folder
 from p4price_lab.sweep.engine import Outcome
 from p4price_lab.sweep.figures import FIGURES, Figure, mean_and_deviation
 from p4price_lab.sweep.grid import Grid
 
-POINTS = "points"
-RESULTS = "results.csv"
-REPORT = "report.html"
 _PANELS = 12
 _ERRORS_SHOWN = 20
-
-
-def check_destination(directory: Path) -> None:
-    check_writable(directory)
-    for name in (RESULTS, REPORT):
-        if os.path.lexists(directory / name) and not (directory / POINTS).is_dir():
-            raise InputError(
-                f"{directory / name} would be overwritten, and is not from a sweep. "
-                "Choose another folder."
-            )
 
 
 @dataclass(frozen=True)
@@ -57,13 +42,8 @@ class SweepResults:
         finished = {each.point.label: each.summary for each in self.outcomes if each.summary}
         return tables.labelled_warnings(finished)
 
-    def save(self, directory: Path) -> None:
-        with staging(directory) as stage:
-            (directory / POINTS).mkdir(exist_ok=True)  # marks the folder as a sweep's
-            write_csv(stage / RESULTS, self._rows())
-            write_text(stage / REPORT, self._page().html())
-            for name in (RESULTS, REPORT):
-                (stage / name).replace(directory / name)
+    def save(self, directory: Path) -> list[Path]:
+        return folder.save(directory, csv_text(self._rows()), self._page().html())
 
     def table(self, figures: Sequence[Figure], *, deviation_below: bool = False) -> tables.Table:
         """One row for each combination of settings. The terminal is too narrow for one line."""
@@ -93,7 +73,7 @@ class SweepResults:
     def _rows(self) -> Iterator[Row]:
         paths = (axis.path for axis in self.grid.axes)
         columns = (figure.column for figure in FIGURES)
-        yield (*paths, "seed", "link_from", "link_to", *columns, "warnings", "error", "folder")
+        yield (*paths, "seed", "link_from", "link_to", *columns, *folder.LAST_COLUMNS)
         for values, outcomes in self._cells.items():
             for outcome in outcomes:
                 summary = outcome.summary
@@ -106,7 +86,7 @@ class SweepResults:
                     *(figure.read(summary) if summary else None for figure in FIGURES),
                     " ".join(summary["warnings"]) if summary else None,
                     outcome.error,
-                    f"{POINTS}/{outcome.directory.name}" if summary else None,
+                    f"{folder.POINTS}/{outcome.directory.name}" if summary else None,
                 )
 
     def _page(self) -> Page:

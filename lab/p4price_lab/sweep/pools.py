@@ -11,7 +11,8 @@ from itertools import islice
 from typing import Any
 
 from p4price.errors import InputError, P4PriceError, UnavailableError
-from p4price_lab.sweep.job import Finished, Job, code_fingerprint, execute
+from p4price_lab.sweep import conditions
+from p4price_lab.sweep.job import Finished, Job, execute
 
 Deliver = Callable[[str, Finished], None]
 
@@ -36,6 +37,23 @@ def run_here(jobs: dict[str, Job], at_once: int | None, deliver: Deliver) -> Non
         pool.shutdown(cancel_futures=True)
 
 
+def platform_on_cluster(address: str, target: str) -> dict[str, str]:
+    """That of one worker, the same one each time. Any that differs from it fails its points."""
+    with _connect(address) as client:
+        if not client.nthreads():
+            logging.getLogger(__name__).warning("The cluster has no workers. Waiting for one.")
+            client.wait_for_workers(1)
+        worker = min(client.nthreads())
+        try:
+            answers = client.run(conditions.platform_of, target, workers=[worker])
+        except Exception as error:  # Dask raises here whatever a worker met
+            raise P4PriceError(
+                f"the worker at {worker} cannot run this p4price: {type(error).__name__}: {error}"
+            ) from None
+    platform: dict[str, str] = answers[worker]
+    return platform
+
+
 def run_on_cluster(
     address: str, jobs: dict[str, Job], at_once: int | None, deliver: Deliver
 ) -> None:
@@ -43,15 +61,13 @@ def run_on_cluster(
     with _connect(address) as client:
         from distributed import as_completed as as_completed_remotely
 
-        if not client.nthreads():
-            logging.getLogger(__name__).warning("The cluster has no workers. Waiting for one.")
         waiting = iter(jobs.items())
         running = as_completed_remotely(loop=client.loop)
         keys = {}
 
         def start(count: int | None) -> None:
             for key, job in islice(waiting, count):
-                future = client.submit(_execute_remotely, job, code_fingerprint(), pure=False)
+                future = client.submit(_execute_remotely, job, pure=False)
                 keys[future.key] = key
                 running.add(future)
 
@@ -92,11 +108,11 @@ def _connect(address: str) -> Iterator[Any]:
         yield stack.enter_context(client)
 
 
-def _execute_remotely(job: Job, fingerprint: str) -> Finished:
+def _execute_remotely(job: Job) -> Finished:
     from distributed import get_worker
 
     worker = get_worker()
-    if code_fingerprint() != fingerprint:
+    if conditions.code_fingerprint() != job.conditions["p4price"]:
         return Finished(
             error=f"the worker at {worker.address} has a p4price that differs from this one. "
             "Install the same on both, and restart the worker."

@@ -1,4 +1,4 @@
-"""Talks to the runner on standard input: plan, ready, epoch, then a report when asked."""
+"""Talks to the runner on standard input: plan, ready, epoch, any earlier end, then a report."""
 
 import asyncio
 import gc
@@ -48,14 +48,21 @@ async def serve(runner: Connection) -> None:
     runner.send("ready")
     clock.epoch = runner.recv()
 
+    async def follow_runner() -> None:
+        while (message := await asyncio.to_thread(runner.recv)) != "report":
+            plan.duration = message
+
     async def measure() -> None:
+        asked_to_report = asyncio.create_task(follow_runner())
         times = []
         for moment in plan.sample_times:
             await clock.sleep_until(moment)
             times.append(clock.now())
             for endpoint in endpoints:
                 endpoint.sample()
-        await asyncio.to_thread(runner.recv)
+            if moment >= plan.duration:
+                break
+        await asked_to_report
         for endpoint in endpoints:
             endpoint.finish()
         runner.send(

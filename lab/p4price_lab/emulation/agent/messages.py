@@ -29,13 +29,13 @@ class Job:
     playlist: Playlist | None = None  # of video or calls
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
     sources: list[Job]
     sinks: list[Job]
     sample_times: list[float]
     warmup: float
-    duration: float
+    duration: float  # falls to one of the sample times if the run is cut short
     priced_tcp: PricedTcp | None
     slow_start_on: str | None = None  # the interface whose TCP is to carry TMD's bit
 

@@ -1,0 +1,78 @@
+"""Where `p4price run` saves. No run is lost to another, or to a full disk."""
+
+from __future__ import annotations
+
+import errno
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import typer
+
+from p4price import files
+from p4price.errors import InputError, P4PriceError
+from p4price_lab.results.destination import RECORDING, check_destination, file_name, free_name
+
+
+class Place:
+    """Made before the run, to refuse a folder that could not take the files of these `names`."""
+
+    def __init__(self, out: Path | None, name: str, target: str, names: Sequence[str]) -> None:
+        self.wanted = out or Path("results", f"{file_name(name)}-{target}")
+        self.failure: P4PriceError | None = None  # why `save` had to use another disk
+        self._is_named = out is not None
+        self._earlier_run = self._run_there()
+        if out is None:
+            files.check_writable(self.wanted.parent)
+        else:
+            check_destination(out, names)
+
+    @property
+    def scratch(self) -> Path:
+        """A folder that exists, from which files can be renamed into the run's."""
+        return files.nearest_existing(self.wanted if self._is_named else self.wanted.parent)
+
+    def save(self, texts: dict[str, str], captures: Path | None) -> Path:
+        from p4price_lab.results.store import publish
+
+        try:
+            return self._save_here(texts, captures)
+        except P4PriceError as error:
+            cause = getattr(error.__cause__, "errno", None)
+            if captures and cause in (errno.ENOSPC, errno.EDQUOT):
+                typer.echo("note: the disk is full, so the captures are given up.", err=True)
+                shutil.rmtree(captures, ignore_errors=True)
+                return self.save(texts, None)
+            self.failure = error
+        try:
+            spare = Path(tempfile.mkdtemp(prefix="p4price-"))
+        except OSError:
+            raise self.failure from None
+        files.hand_over_name(spare)
+        publish(spare, texts, captures)
+        return spare
+
+    def _save_here(self, texts: dict[str, str], captures: Path | None) -> Path:
+        from p4price_lab.results.store import publish
+
+        if self._is_named:
+            try:
+                publish(
+                    self.wanted, texts, captures, lambda: self._run_there() == self._earlier_run
+                )
+                return self.wanted
+            except InputError as error:
+                typer.echo(f"note: {error}\nThis run is saved under another name.", err=True)
+        while True:
+            with suppress(InputError):  # another run was quicker to that name
+                publish(folder := free_name(self.wanted), texts, captures, lambda: False)
+                return folder
+
+    def _run_there(self) -> tuple[int, int] | None:
+        try:
+            status = (self.wanted / RECORDING).stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns

@@ -1,0 +1,50 @@
+"""A student's copy of the P4, which must go on matching the controller after an upgrade."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from p4price import files
+from p4price.errors import InputError
+from p4price.pipeline import PIPELINE
+from p4price.resources import resource
+
+# The digest of each file as we wrote it, which tells our files from the student's.
+_ORIGINALS = ".originals.json"
+_ORIGINALS_OF_FORMAT_1 = Path(__file__).with_name("format_1_originals.json")
+
+
+def starting_copy() -> dict[str, bytes]:
+    """By name, with the record of their digests last."""
+    p4src = resource("p4src")
+    found = (path for part in (*PIPELINE.folders, "compiled") for path in (p4src / part).rglob("*"))
+    copy = {str(p.relative_to(p4src)): p.read_bytes() for p in sorted(found) if p.is_file()}
+    digests = {name: _digest(content) for name, content in copy.items()}
+    return copy | {_ORIGINALS: json.dumps(digests, indent=1).encode() + b"\n"}
+
+
+def bring_up_to_date(p4src: Path) -> None:
+    """Replaces the files of an older p4price that the student has not edited."""
+    originals, today = _read_originals(p4src), starting_copy()
+    if originals == json.loads(today[_ORIGINALS]):
+        return
+    for name, content in today.items():
+        path = p4src / name
+        if path.exists():
+            is_ours = name == _ORIGINALS or _digest(path.read_bytes()) == originals.get(name)
+        else:
+            is_ours = name not in originals
+        if is_ours:
+            files.write_file(path, content, replaces=files.anything)
+
+
+def _read_originals(p4src: Path) -> dict[str, str]:
+    path = p4src / _ORIGINALS if (p4src / _ORIGINALS).exists() else _ORIGINALS_OF_FORMAT_1
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        raise InputError(f"{path} is damaged; start the lab again in a new folder") from None
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
