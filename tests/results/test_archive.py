@@ -107,3 +107,11 @@ def test_every_field_of_a_record_has_a_column():
         (series.CALLS, names(Call)),
     ):
         assert {column.attribute for column in stored.columns.values()} == expected
+
+
+def test_a_run_of_this_format_keeps_its_figures():
+    """If this fails, raise `METHOD`, and keep the old way for the runs that were saved with it."""
+    folder = Path(__file__).parent / "format2"
+    stored = json.loads((folder / "summary.json").read_text())
+    summary = results.load(folder).run.summary
+    assert {key: summary[key] for key in stored} == stored

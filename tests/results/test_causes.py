@@ -92,8 +92,16 @@ flows: [{from: a, to: b, count: 600}]
             dumbbell("rate: 100Mbit, queue: {law: sbrm, gamma: 0.05}", "count: 10", "100ms"),
             ["outside the stable region"],
         ),
+        # The fixed values that docs/stability.md plans for 40 flows.
+        (
+            dumbbell(
+                "rate: 100Mbit, queue: {law: sbrm, gamma: 0.00454, b0: -4.5}",
+                "count: 4, weight: 1.03",
+            ),
+            ["holds 4 flows to 48% of the link"],
+        ),
     ],
-    ids=["slow", "drop-tail", "many", "light", "floor", "heavy", "host", "unstable"],
+    ids=["slow", "drop-tail", "many", "light", "floor", "heavy", "host", "unstable", "fixed"],
 )
 def test_check_and_the_summary_give_the_cause(tmp_path, capsys, text, causes):
     (tmp_path / "s.yaml").write_text(text)

@@ -91,9 +91,8 @@ def decode(content: bytes, path: Path) -> SavedRun:
                 key: format1.migrate(data[key]) for key in ("run", "baseline") if data.get(key)
             }
         archive = _Archive.model_validate(data)
-        saved = SavedRun(
-            _decode_run(archive.run), archive.baseline and _decode_run(archive.baseline)
-        )
+        baseline = _decode_run(archive.baseline) if archive.baseline else None
+        saved = SavedRun(_decode_run(archive.run), baseline)
     except ValidationError as error:
         first = error.errors()[0]
         if (first["loc"][-1], first["type"]) == ("method", "less_than_equal"):

@@ -57,7 +57,7 @@ def _flow_setup(flow: Flow, scenario: Scenario, topology: Topology) -> FlowSetup
     datagram_share = flow.size / (flow.size + UDP_FRAME_OVERHEAD[scenario.ip])
     return FlowSetup(
         name=flow.name,
-        traffic=flow.traffic,  # type: ignore[arg-type]  # it is checked here
+        traffic=flow.traffic,
         sender=flow.sender if flow.has_sender else None,
         family="priced" if flow.is_priced else "unpriced" if flow.is_unpriced else None,
         service_class=flow.service_class,

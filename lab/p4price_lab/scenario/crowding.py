@@ -18,6 +18,7 @@ _MOST_DEMAND = 3
 _MOST_DECODED_EXPONENT = 3.5  # marks 97%, beyond which REM's senders cannot read the price
 _MOST_PRICES = {"epf": 30, "rem4": 8}  # these need few marks, but their tuner stops here
 _LEAST_BUFFER_PACKETS = 5
+_FULL = 0.9
 
 
 def crowding_notes(
@@ -56,6 +57,12 @@ def crowding_notes(
             "suffer. Lower the weights, or give 'weight_scale: auto'."
         )
 
+    if (used := _fixed_utilisation(port.queue, flows, demand)) < _FULL:
+        yield (
+            f"its fixed b0 below zero prices even an empty queue, which holds "
+            f"{counted(count, 'flow')} to {used:.0%} of the link. Give only 'target'."
+        )
+
     queue = (law.usual_wait if law else 0) or buffered * packet_time
     least = _peak(scenario, flows, lambda flow: _min_window(flow) / (base_rtt(flow) + queue))
     if law is not None and least * packet_time > 1:
@@ -72,6 +79,14 @@ def _most_demand(queue: Queue, flows: Sequence[Flow]) -> float:
     if any(flow.sender in ("rem", "vegas-cp") for flow in flows):
         return _MOST_DECODED_EXPONENT / math.log(queue.base)
     return _MOST_DEMAND
+
+
+def _fixed_utilisation(queue: Queue, flows: Sequence[Flow], demand: float) -> float:
+    """The default sender settles at w (1 - p) / p, and p is never under an empty queue's."""
+    least_price = -(queue.gamma or 0) * (queue.b0 or 0)
+    if queue.law != "sbrm" or least_price <= 0 or any(flow.sender != "price" for flow in flows):
+        return 1
+    return demand * math.exp(-least_price) / -math.expm1(-least_price)
 
 
 def _pays_for_rate(flow: Flow) -> bool:

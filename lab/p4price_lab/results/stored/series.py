@@ -75,7 +75,7 @@ class Series(Generic[Record]):
         rows = zip(*cells.values(), strict=True)
         return [self.make(**dict(zip(keywords, row, strict=True))) for row in rows]
 
-    def _cells(self, name: str, found: dict[str, Sequence[Any]], count: int) -> list[Any]:
+    def _cells(self, name: str, found: dict[str, tuple[Any, ...]], count: int) -> list[Any]:
         if name not in found:
             if self.columns[name].if_absent is ...:
                 raise ValueError(f"there is no column {name}")

@@ -5,7 +5,7 @@ that its text still says what ran.
 """
 
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
 
@@ -53,7 +53,7 @@ def restore_scenario(settings: Settings, text: str) -> Scenario:
     changed: list[str] = []
 
     def restore(model: type[ModelT], entry: Entry, **parts: Any) -> ModelT:
-        today = model.model_construct(**entry.given, **parts)
+        today = model.model_construct(None, **entry.given, **parts)
         names = _field_names(model)
         usual = _defaults(today)
         old = {
@@ -64,7 +64,7 @@ def restore_scenario(settings: Settings, text: str) -> Scenario:
         given = today.model_fields_set | written
         restored = model.model_construct(given, **old, **entry.given, **parts)
         vars(restored).update({names[key]: value for key, value in old.items()})
-        return restored
+        return cast(ModelT, restored)
 
     def restore_link(entry: LinkEntry) -> Link:
         link = restore(Link, entry, queue=restore(LinkQueue, entry.queue))
