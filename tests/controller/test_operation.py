@@ -11,14 +11,16 @@ import threading
 import pytest
 
 from frames import full_size
+from p4price.connect import claim
 from p4price.errors import InputError, P4PriceError
 from p4price.live import metrics
 from p4price.service import Remote, serve
-from p4price.settings import load_network
+from p4price.settings import SwitchSettings, load_network
 from p4price.status import measure
 from p4price_lab.cli.control import _say
 from support.operating import (
     scrape,
+    switch_with_ports,
 )
 from support.waiting import eventually
 
@@ -159,3 +161,11 @@ def test_a_shell_that_writes_borrows_the_switch(site):
         )
         assert "Error" not in shell.stdout + shell.stderr
         site.log.wait_for("configured, 1 entries written")
+
+
+def test_a_switch_on_localhost_knows_its_user():
+    with (
+        switch_with_ports(host="localhost") as (address, _),
+        claim(SwitchSettings(address=address), "s1") as connection,
+    ):
+        assert connection.switch.bid.has_won

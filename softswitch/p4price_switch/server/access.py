@@ -38,6 +38,8 @@ class LocalUsers(grpc.ServerInterceptor):  # type: ignore[misc]
             self._users.add(sudoer[0])
         found = socket.getaddrinfo(host, tcp_port, type=socket.SOCK_STREAM)
         self._addresses = {_address(str(place[0])) for *_, place in found}
+        if host.lower() == "localhost":  # gRPC takes both, whatever /etc/hosts says
+            self._addresses |= {ip_address("127.0.0.1"), ip_address("::1")}
         if not all(address.is_loopback for address in self._addresses):
             raise InputError(
                 f"--grpc-server-addr {join_address(host, tcp_port)}: any host that reaches it "
