@@ -92,6 +92,21 @@ def test_a_script_for_the_prompt_and_captures(start, tmp_path):
 
 
 @pytest.mark.root
+def test_captures_that_fill_the_disk_do_not_cost_the_run(start, tmp_path):
+    (disk := tmp_path / "out").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400k", "small", disk], check=True)
+    try:
+        run = start("--pcap")
+        output = run.communicate()[0]
+        assert run.returncode == 0, output
+        warnings = json.loads((disk / "summary.json").read_text())["warnings"]
+        assert "The disk filled, so the captures were given up." in warnings
+        assert not list(disk.rglob("*.pcap"))
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.root
 def test_at_a_terminal_ctrl_c_ends_the_command_and_the_network_outlives_the_run(start):
     ours, theirs = pty.openpty()
     run = start("--cli", "--duration", "0.5s", stdin=theirs, stdout=theirs)
