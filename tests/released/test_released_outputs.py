@@ -57,14 +57,22 @@ def test_its_labs_can_be_checked(p4price, name, monkeypatch):
 
 
 def test_its_copy_of_the_p4_becomes_todays_but_for_the_students_edits(p4price, monkeypatch):
-    monkeypatch.setenv("P4C", "false")
     law = "v1model/laws/backlog.p4"
+    today = shutil.copytree(resource("p4src"), Path("today"))
+    for name in (law, "v1model/main.p4", "shared/new.p4"):
+        (today / name).write_text("newer")
+    (today / "shared/chance.p4").unlink()
+    monkeypatch.setattr("p4price_lab.course.sources.resource", lambda _: today)
+    monkeypatch.setenv("P4C", "false")
     Path("own-law/p4src", law).write_text("mine")
+    Path("own-law/p4src/compiled/p4price.json").write_text("compiled by the student")
+
     assert "p4c refused" in p4price("lab", "check", "own-law").err
-    theirs, todays = contents("own-law/p4src"), contents(resource("p4src"))
-    assert theirs.pop(law) == b"mine"
-    needed = {name for name in todays if name.startswith(("shared", "v1model"))} - {law}
-    assert all(theirs[name] == todays[name] for name in needed)
+
+    theirs, parts = contents("own-law/p4src"), ("shared", "v1model", "compiled")
+    del theirs[".originals.json"]
+    expected = {name: data for name, data in contents(today).items() if name.startswith(parts)}
+    assert theirs == expected | {law: b"mine"}
 
 
 @pytest.mark.parametrize(

@@ -28,14 +28,19 @@ def bring_up_to_date(p4src: Path) -> None:
     originals, today = _read_originals(p4src), starting_copy()
     if originals == json.loads(today[_ORIGINALS]):
         return
+    files.check_writable(p4src)
+    present = {str(path.relative_to(p4src)): path for path in p4src.rglob("*") if path.is_file()}
+    edited = {
+        name
+        for name, path in present.items()
+        if not name.startswith(("compiled/", _ORIGINALS))
+        and _digest(path.read_bytes()) != originals.get(name)
+    }
+    for name in (present.keys() & originals.keys()) - today.keys() - edited:
+        present[name].unlink()
     for name, content in today.items():
-        path = p4src / name
-        if path.exists():
-            is_ours = name == _ORIGINALS or _digest(path.read_bytes()) == originals.get(name)
-        else:
-            is_ours = name not in originals
-        if is_ours:
-            files.write_file(path, content, replaces=files.anything)
+        if name not in edited and (name in present or name not in originals):
+            files.write_file(p4src / name, content, replaces=files.anything)
 
 
 def _read_originals(p4src: Path) -> dict[str, str]:
