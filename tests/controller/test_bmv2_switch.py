@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from p4price.pipeline import load_pipeline
 from support.operating import VQ, network_text, switch_entry
 from support.softswitch import COMPILED, started
 
@@ -47,3 +48,10 @@ def test_it_keeps_another_program_and_then_another_files_settings(tmp_path):
         assert port["rate_mbps"] == 10
         assert len(port["notes"]) == 1 and "100Mbit in the file" in port["notes"][0]
         assert "s1: configured" in control(p4price, edited)
+
+
+def test_our_own_pipeline_from_its_command_line_needs_no_flag(tmp_path):
+    path = tmp_path / "a.yaml"
+    path.write_text(network_text(s1=switch_entry(ADDRESS)))
+    with bmv2(load_pipeline().json_path) as p4price:
+        assert "s1: configured" in control(p4price, path)
