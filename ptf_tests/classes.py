@@ -5,9 +5,11 @@ from scapy.layers.l2 import Ether
 
 from base import FULL_FRAME, TOP_PRICE, PipelineTest, port_at
 from frames import (
+    ACKS,
     CE,
     ECT0,
     ECT1,
+    NOT_ACKS,
     NOT_ECT,
     datagram,
     ether,
@@ -64,7 +66,7 @@ class ClassTest(PipelineTest):
 
 class DscpPicksTheClass(ClassTest):
     def runTest(self):
-        for dscps, chosen in ((None, {4}), (["ef", 63], {46, 63})):
+        for dscps, chosen in ((None, {4, 44, 45, 46}), (["ef", 63], {46, 63})):
             self.serve({"service": "rd", "d": "1s", "delay_dscps": dscps})
             for is_delay in (True, False):
                 frames = [
@@ -205,6 +207,18 @@ class FlowsAreCounted(ClassTest):
             self.send(1, burst)
             for _ in burst:
                 self.assertIsNotNone(self.receive())
+
+
+class AcknowledgementsAreNoFlows(ClassTest):
+    def runTest(self):
+        controller = self.serve({"service": "rd", "d": "1s"})
+        controller.step(0)
+        packets = [ether() / ip() / part for ip in (ipv4, ipv6) for part in ACKS + NOT_ACKS]
+        for number, packet in enumerate(packets):
+            packet[2].sport = 1024 + number
+        frames = list(map(bytes, packets))
+        self.expect(1, frames, {2: frames})
+        self.assertEqual(controller.step(0.4)[2].classes[0].flows, 2 * len(NOT_ACKS))
 
 
 class UntrustedPortClearsRequests(ClassTest):

@@ -8,7 +8,7 @@ import time
 
 import models
 from base import FULL_FRAME, PipelineTest, port_at
-from frames import full_size, is_marked, price_in, with_price
+from frames import ECT0, ECT1, datagram, full_size, is_marked, price_in, with_price
 
 RATE = 200
 
@@ -16,7 +16,7 @@ RATE = 200
 class TraceTest(PipelineTest):
     def replay(self, queue, spells, frame=None, buffer=1000, rate=RATE):
         """Returns the trace as it was really sent, and what came out by its place in that."""
-        self.configure({2: port_at(rate, queue, buffer)}, wires=[[1, 2]])
+        self.configure({2: port_at(rate, queue | {"classic": "same"}, buffer)}, wires=[[1, 2]])
         head = (frame or full_size())[:-2]
         trace = []
         for number, (due, _) in enumerate(models.bursts(rate, *spells, start=time.monotonic())):
@@ -75,6 +75,17 @@ class VirtualQueueMarksFromOverflowUntilEmpty(TraceTest):
         marks = [is_marked(outputs[number]) for number in range(len(trace))]
         self.assertEqual((marks[0], marks[75], marks[-1]), (False, True, False))
         self.assertLessEqual(sum(a != b for a, b in zip(marks, wanted, strict=True)), 4)
+
+
+class VirtualQueueMarksAQuarterBesideClassicTraffic(PipelineTest):
+    def runTest(self):
+        # The virtual queue drains a packet in 0.5 s, so one episode lasts the whole test.
+        queue = {"law": "vq", "theta": 0.01, "limit": 300}
+        self.configure({2: port_at(RATE, queue)}, wires=[[1, 2]])
+        priced, classic = datagram(ecn=ECT1, size=100), datagram(ecn=ECT0)
+        self.exchange(1, [classic] * 32)
+        outputs = self.exchange(1, [priced] * 400)[2]
+        self.assert_chance(sum(map(is_marked, outputs)), 400, 0.25)
 
 
 class RedFollowsItsAverage(TraceTest):

@@ -41,6 +41,26 @@ def tcp(flags="A", payload=PAYLOAD):
     return TCP(sport=40000, dport=40001, flags=flags, options=[("Timestamp", (1, 2))]) / payload
 
 
+# The first bytes are from docs/wire-format.md, RFC 9000 (17.3) and RFC 3550 (5.1).
+ACKS = [
+    tcp("A", b""),
+    tcp("FA", b""),
+    udp(b"\x13" + bytes(43)),
+    udp(b"\x19" + bytes(23)),
+    udp(b"\x1b" + bytes(23)),
+    udp(b"\x41" + bytes(22)),  # QUIC
+    udp(b"\x7f" + bytes(118)),
+]
+NOT_ACKS = [
+    tcp("S", b""),
+    tcp("A", b"x"),
+    udp(b""),
+    udp(b"\x12" + bytes(43)),
+    udp(b"\x80" + bytes(43)),  # RTP
+    udp(b"\x41" + bytes(119)),
+]
+
+
 def full_size(ecn=ECT0):
     return bytes(ether() / ipv4(ecn) / udp(bytes(1472)))
 

@@ -16,6 +16,7 @@ from frames import (
     ECT0,
     ECT1,
     NOT_ECT,
+    datagram,
     ether,
     full_size,
     ip_frames,
@@ -24,10 +25,12 @@ from frames import (
     is_marked,
     other_frames,
     tcp,
+    traffic_class,
     udp,
 )
 
 NO_BACKLOG = {"drop_above": "5s"}
+BURST_ALLOWED = 32  # large classic frames
 
 
 class TopPriceMarksEctAndKeepsDscp(PipelineTest):
@@ -116,8 +119,31 @@ class ClassicTrafficGetsTheCoupledSignal(PipelineTest):
         # A mark rate of 0.6, coupled by 1.22 / (0.1 s * 20 marks/s), is 0.135 for classic flows.
         coupled = {"classic": "coupled", "classic_rtt": "100ms", "drop_above": "1us"}
         self.configure({2: flat_price("sbrm", -math.log(0.4), **coupled)}, wires=[[1, 2]])
-        for ecn, dscp, chance in [(ECT1, 0, 0.6), (ECT0, 3, 0.6), (ECT0, 0, 0.135)]:
+        for ecn, dscp, chance in [(ECT1, 0, 0.6), (ECT0, 3, 0.6), (ECT0, 4, 0.6), (ECT0, 0, 0.135)]:
             outputs = self.exchange(1, [bytes(ether() / ipv4(ecn, dscp) / udp())] * 400)[2]
             self.assert_chance(sum(map(is_marked, outputs)), 400, chance)
-        outputs = self.exchange(1, [full_size(ECT1), full_size(NOT_ECT)] * 400)[2]
+        # Small priced frames keep up the backlog, and add nothing to the allowance.
+        self.exchange(1, [full_size(ECT0)] * BURST_ALLOWED)
+        outputs = self.exchange(1, [datagram(ecn=ECT1, size=500), full_size(NOT_ECT)] * 400)[2]
         self.assert_chance(800 - len(outputs), 400, 0.135)
+
+
+class LightClassicTrafficIsNeverDropped(PipelineTest):
+    def runTest(self):
+        coupled = TOP_PRICE | {"classic": "coupled", "drop_above": "1us"}
+        self.configure({2: port_at(5000, coupled)}, wires=[[1, 2]])
+        self.exchange(1, [full_size(ECT1)] * 1024)  # pays off what earlier tests owe
+        call, bulk = datagram(size=214), full_size(NOT_ECT)
+        self.assertEqual(self.exchange(1, [full_size(ECT1), call] * 100)[2].count(call), 100)
+        outputs = self.exchange(1, [full_size(ECT1), bulk] * 640)[2]
+        self.assertAlmostEqual(outputs.count(bulk), BURST_ALLOWED + 640 / 16, delta=4)
+
+
+class FourBitsReachTcpAsMarksToo(PipelineTest):
+    def runTest(self):
+        self.configure({2: flat_price("rem4", 30, phi=1.06e6)}, wires=[[1, 2]])
+        for ip in (ipv4, ipv6):
+            sent = [bytes(ether() / ip(ECT0, 3) / transport) for transport in (tcp(), udp())]
+            as_tcp, as_udp = self.exchange(1, sent)[2]
+            self.assertEqual(as_tcp, bytes(ether() / ip(CE, traffic_class(as_tcp) >> 2) / tcp()))
+            self.assertEqual([traffic_class(f) & 0x13 for f in (as_tcp, as_udp)], [0x13, 0x12])

@@ -25,6 +25,28 @@ const bit<2> ECN_CE      = 3;
 const bit<6> DSCP_CS6 = 48;
 const bit<6> DSCP_CS7 = 56;
 const bit<2> DSCP_LOCAL_POOL = 3;  // the low bits of a local-use DSCP (RFC 2474, 6)
+const bit<6> DSCP_PRICED_DELAY = 4;  // what our TCP sends in its place, in class D
+
+// The allowance of classic traffic on a coupled port: what it covers is never dropped for a price.
+// Classic frames add to a debt, and large priced frames pay it off. So one large frame is covered
+// for 16 priced ones, or 8 small frames for each, and the small come first.
+#define SMALL_FRAME_BYTES 512
+const bit<16> PRICED_FRAME_CREDIT = 8;
+const bit<16> SMALL_FRAME_COST    = 1;
+const bit<16> LARGE_FRAME_COST    = 128;
+const bit<16> LARGE_FRAME_LIMIT   = 4096;
+const bit<16> SMALL_FRAME_LIMIT   = 8192;
+
+// A virtual queue's episode costs a classic flow one cut, however many packets it marks. While
+// classic traffic owes half of its limit, an episode marks a quarter, or priced flows would starve.
+#define IS_SHARED_WITH_CLASSIC(debt) (debt[15:11] != 0)
+const bit<16> SHARED_EPISODE_MARK = 0x3fff;
+
+// A UDP datagram of 16 to 127 bytes is an acknowledgement if its first byte is one of these.
+const bit<8> UDP_ACK          = 0x13;  // ours, with the next two: see docs/wire-format.md
+const bit<8> UDP_MEDIA_REPORT = 0x19;
+const bit<8> UDP_PROBE_ECHO   = 0x1b;
+const bit<8> QUIC_SHORT_HEADER = 0x40;  // in the top two bits (RFC 9000, 17.3)
 
 // MCP's share of a local-use DSCP.
 const bit<6> MCP_CODE      = 0x0c;

@@ -151,6 +151,7 @@ struct metadata_t {
     bit<16> transport_bytes;
     bool    is_ip;           // a whole, well-formed packet: nothing else is ever altered
     bool    is_control;      // routing, group membership or neighbour discovery
+    bool    is_udp_ack;
     bool    changed;         // the IPv4 checksum needs an update
     bit<64> arrivals;        // see arrivals.p4
     place_h   place;

@@ -74,6 +74,7 @@ struct findings_t {
     bit<1>  is_ip;
     bool    is_damaged;  // the IPv4 checksum is wrong
     bit<1>  is_control;  // routing, group membership or neighbour discovery
+    bit<1>  is_udp_ack;
     bit<1>  has_price;
     bit<16> tcp_sum;     // of all but the word that holds the slow-start bit
     bool    tcp_changed;

@@ -53,6 +53,10 @@ control Spare(inout frame_t hdr, in findings_t meta) {
             } else {
                 bare_ipv6.apply();
             }
+#ifdef P4PRICE_WITH_CLASSES
+        } else if (meta.is_udp_ack == 1) {
+            hdr.bridge.is_bare = 1;
+#endif
         }
     }
 }

@@ -26,6 +26,7 @@ parser ParseIn(packet_in packet, out frame_t hdr, out findings_t meta,
         packet.advance(PORT_METADATA_SIZE);
         meta.is_ip = 0;
         meta.is_control = 0;
+        meta.is_udp_ack = 0;
         meta.tcp_changed = false;
         transition ethernet;
     }

@@ -3,7 +3,7 @@
 //   queue          the egress port, or with classes the id that ChooseClass gave
 //   wait           ns since the packet arrived: egress's global_tstamp[31:0] less ingress's,
 //                  worked out in an action, or the compiler folds it into the next sum
-//   ARRIVAL        three values, in terms.p4; SBRM reads none of them
+//   ARRIVAL        three values, in terms.p4; SBRM reads only the length, and can do with 0
 //   packet         see terms.p4
 //   verdict        see terms.p4; this control changes no header itself
 //   bridged_bytes  the size of the header that ingress put in front, left out of the counters
@@ -19,6 +19,7 @@
 #define SIGNAL_FOUR_BITS SIGNAL_FOUR_BITS && false
 #include "../shared/chance.p4"
 #undef SIGNAL_FOUR_BITS
+#include "allowance.p4"
 #include "signal.p4"
 #include "telemetry.p4"
 #include "laws/backlog.p4"
@@ -50,6 +51,7 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
 #ifdef P4PRICE_WITH_EXPLICIT
     @name(".explicit") AddProduct() add_price;
 #endif
+    Allowance() book;
     Chance() chance;
     Signal(bridged_bytes) signal;
     CountDeparture(bridged_bytes) count_departure;
@@ -57,6 +59,7 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
 
     terms_t terms;
     quote_h quote;
+    allowance_t allowance;
     bit<16> cell;
 
     // A branch on the action, unlike one on a parameter, costs no stage.
@@ -79,6 +82,7 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
         verdict = { 0, 0, 0, 0 };
         quote = { SIGNAL_ECN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 };
         cell = (bit<16>)queue;
+        book.apply(queue, packet, wire_bytes, allowance);
 
         // Each branch sets all the terms. To clear them beforehand would cost a stage.
         switch (port_laws.apply().action_run) {
@@ -87,7 +91,9 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
             use_rule: { price_rule.apply(queue, wait, ARRIVAL, terms); }
 #endif
 #ifdef P4PRICE_WITH_VQ
-            use_virtual_queue: { virtual_queue.apply(queue, ARRIVAL, terms, quote.mark); }
+            use_virtual_queue: {
+                virtual_queue.apply(queue, ARRIVAL, allowance.debt, terms, quote.mark);
+            }
 #endif
             default: { terms = { 0, 0, 0, 0, 0, 0, 0 }; }
         }
@@ -96,7 +102,7 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
 #endif
         level.apply(cell, terms.level, 0);
         chance.apply(terms.level, terms.log_gain, quote);
-        signal.apply(queue, wait, packet, terms, quote.mark, verdict);
+        signal.apply(queue, wait, packet, allowance, terms, quote.mark, verdict);
 #ifdef P4PRICE_WITH_EXPLICIT
         add_price.apply(terms.level, terms.log_price_gain, verdict.price);
         if (terms.is_explicit == 0 || terms.level[31:31] == 1) {

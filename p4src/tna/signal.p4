@@ -8,8 +8,8 @@
 #include "../shared/constants.p4"
 #include "terms.p4"
 
-control Signal(in queue_id_t queue, in nanos_t wait, in traits_t packet, in terms_t terms,
-               in chance_t mark, inout verdict_t verdict)(bit<32> bridged_bytes) {
+control Signal(in queue_id_t queue, in nanos_t wait, in traits_t packet, in allowance_t allowance,
+               in terms_t terms, in chance_t mark, inout verdict_t verdict)(bit<32> bridged_bytes) {
     const log_t NEVER = 0xffff;
     const bit<8> PRICED = 1;
     const bit<8> CLASSIC = 2;
@@ -75,8 +75,7 @@ control Signal(in queue_id_t queue, in nanos_t wait, in traits_t packet, in term
         if (packet.is_ip == 1) {
             if (packet.ecn != ECN_NOT_ECT) {
                 COUNT_WITHOUT(markable, queue, bridged_bytes);
-                if (terms.is_coupled == 1 && packet.ecn == ECN_ECT0 &&
-                    packet.dscp[1:0] != DSCP_LOCAL_POOL) {
+                if (terms.is_coupled == 1 && allowance.is_priced == 0) {
                     mark_bar = log_bar;
                     kind = CLASSIC;
                 } else {
@@ -84,7 +83,7 @@ control Signal(in queue_id_t queue, in nanos_t wait, in traits_t packet, in term
                 }
             } else if (packet.is_spared == 0 && packet.dscp != DSCP_CS6 &&
                        packet.dscp != DSCP_CS7) {
-                if (lateness != 0) {
+                if (lateness != 0 && (terms.is_coupled == 0 || allowance.room == 0)) {
                     drop_bar = log_bar;
                     kind = CLASSIC;
                 }

@@ -211,6 +211,28 @@ state tcp {
 
 state udp {
     packet.extract(hdr.udp_ports);
+#ifdef P4PRICE_WITH_CLASSES
+    transition select(packet.lookahead<bit<16>>()) {
+        16 &&& 0xfff0: short_udp;
+        32 &&& 0xffe0: short_udp;
+        64 &&& 0xffc0: short_udp;
+        default: accept;
+    }
+}
+
+state short_udp {
+    transition select(packet.lookahead<bit<40>>()[7:0]) {
+        UDP_ACK: udp_ack;
+        UDP_MEDIA_REPORT: udp_ack;
+        UDP_PROBE_ECHO: udp_ack;
+        QUIC_SHORT_HEADER &&& 0xc0: udp_ack;
+        default: accept;
+    }
+}
+
+state udp_ack {
+    meta.is_udp_ack = 1;
+#endif
     transition accept;
 }
 

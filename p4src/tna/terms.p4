@@ -28,6 +28,13 @@ struct verdict_t {
     bit<3>  mcp;    // write this to bits 4:2 of the DSCP
 }
 
+// What Allowance found.
+struct allowance_t {
+    bit<1>  is_priced;
+    bit<16> debt;  // of classic traffic, before this packet
+    bit<16> room;  // if not zero, the allowance covers this packet
+}
+
 struct terms_t {
     nanos_t drop_above;
     log_t   log_spread;  // of 1 / coupling

@@ -1,5 +1,5 @@
-// Reads as far as the TCP header or UDP's ports. On v1model a parser error drops nothing: what was
-// not extracted stays in the payload, so a wire passes any frame as it came.
+// Reads as far as the TCP header or UDP's first byte. On v1model a parser error drops nothing: what
+// was not extracted stays in the payload, so a wire passes any frame as it came.
 #ifndef P4PRICE_PARSER_P4
 #define P4PRICE_PARSER_P4
 
@@ -158,6 +158,26 @@ parser Parse(packet_in packet, out headers_t hdr, inout metadata_t meta,
 
     state udp {
         packet.extract(hdr.udp_ports);
+        transition select(meta.transport_bytes) {
+            16 &&& 0xfff0: short_udp;
+            32 &&& 0xffe0: short_udp;
+            64 &&& 0xffc0: short_udp;
+            default: accept;
+        }
+    }
+
+    state short_udp {
+        transition select(packet.lookahead<bit<40>>()[7:0]) {
+            UDP_ACK: udp_ack;
+            UDP_MEDIA_REPORT: udp_ack;
+            UDP_PROBE_ECHO: udp_ack;
+            QUIC_SHORT_HEADER &&& 0xc0: udp_ack;
+            default: accept;
+        }
+    }
+
+    state udp_ack {
+        meta.is_udp_ack = true;
         transition accept;
     }
 }

@@ -97,6 +97,7 @@ control Pricing(in standard_metadata_t standard, in place_h place, in bit<64> ar
             }
 
             quote.signal = terms.signal;
+            quote.is_coupled = terms.is_coupled;
             if (terms.level != 0) {
                 if (terms.level > MAX_LEVEL) {
                     terms.level = MAX_LEVEL;
@@ -111,7 +112,6 @@ control Pricing(in standard_metadata_t standard, in place_h place, in bit<64> ar
                 port.product = ((bit<64>)quote.mark * (bit<64>)terms.coupling) >> 16;
                 port.product = LESSER(port.product, (bit<64>)CERTAIN);
                 quote.classic_mark = (chance_t)((port.product * (port.product + 1)) >> 16);
-                quote.is_coupled = terms.is_coupled;
                 // A price can stand on an empty queue. Loss must wait for a real backlog.
                 if (standard.deq_timedelta > terms.drop_above) {
                     quote.may_drop = 1;

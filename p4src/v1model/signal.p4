@@ -1,11 +1,12 @@
 // Tells an IP packet the price, in the port's own way if the packet takes part in that, and by ECN
-// (RFC 3168) if not. Not-ECT is dropped at the gentler chance, unless it is a packet whose loss
-// would cost much and save little.
+// (RFC 3168) if not. Not-ECT is dropped at the gentler chance, unless the allowance covers it, or
+// its loss would cost much and save little.
 #ifndef P4PRICE_SIGNAL_P4
 #define P4PRICE_SIGNAL_P4
 
 #include "../shared/headers.p4"
 #include "../shared/quote.p4"
+#include "allowance.p4"
 #include "report.p4"
 
 header signal_work_h {
@@ -16,9 +17,13 @@ header signal_work_h {
 
 // Both of random's bounds are included.
 #define DRAW(into) random(into, 0, CERTAIN - 1)
+#define SET_CE(hdr, meta) \
+    if (hdr.ipv4.isValid()) { hdr.ipv4.ecn = ECN_CE; meta.changed = true; } \
+    else { hdr.ipv6.ecn = ECN_CE; }
 
 control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, inout bool discard) {
     Report() report;
+    Allowance() book;
 
     // By queue. The first two give the mark rate, whatever came marked from upstream.
     @id(0x10) @name(".markable")
@@ -29,6 +34,7 @@ control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, ino
     counter<queue_t>(QUEUES, CounterType.packets_and_bytes) would_drop;
 
     signal_work_h ip;
+    allowance_h   allowance;
 
     @id(23235163) @name(".Outgoing.signal.maybe_set_bit")  // as released
     action maybe_set_bit(bit<6> mask, chance_t chance) {
@@ -43,6 +49,17 @@ control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, ino
             ip = { hdr.ipv6.dscp, hdr.ipv6.ecn, 0 };
         }
         DRAW(ip.draw);
+
+        // Without coupling, all that can be marked counts as priced.
+        allowance = { 1, 0, 0 };
+        if (quote.is_coupled == 1) {
+            // Priced flows are known by ECT(1), as in RFC 9331, or by their DSCP.
+            if (ip.ecn == ECN_NOT_ECT || ip.ecn == ECN_ECT0 && ip.dscp[1:0] != DSCP_LOCAL_POOL &&
+                                             ip.dscp != DSCP_PRICED_DELAY) {
+                allowance.is_priced = 0;
+            }
+            book.apply(meta.place, allowance);
+        }
 
         if (quote.signal >= SIGNAL_LOAD_CODE) {
             if (quote.is_observed == 0) {
@@ -62,6 +79,10 @@ control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, ino
             if (ip.draw < quote.mark) {
                 marked.count(meta.place.queue);
                 ip.dscp = ip.dscp | 0x04;
+                // Kernel TCP names itself by this DSCP, though its peer may not echo the bits.
+                if (hdr.tcp.isValid() && ip.ecn == ECN_ECT0 && quote.is_observed == 0) {
+                    SET_CE(hdr, meta);
+                }
             }
             maybe_set_bit(0x08, quote.second_bit);
             maybe_set_bit(0x10, quote.third_bit);
@@ -71,19 +92,14 @@ control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, ino
             }
         } else if (ip.ecn != ECN_NOT_ECT) {
             markable.count(meta.place.queue);
-            // Priced flows are known by ECT(1), as in RFC 9331, or by a local-use DSCP.
-            bool is_classic =
-                quote.is_coupled == 1 && ip.ecn == ECN_ECT0 && ip.dscp[1:0] != DSCP_LOCAL_POOL;
-            if (is_classic && ip.draw < quote.classic_mark || !is_classic && ip.draw < quote.mark) {
+            if (allowance.is_priced == 0 && ip.draw < quote.classic_mark ||
+                allowance.is_priced == 1 && ip.draw < quote.mark) {
                 marked.count(meta.place.queue);
-                if (quote.is_observed == 0 && hdr.ipv4.isValid()) {
-                    hdr.ipv4.ecn = ECN_CE;
-                    meta.changed = true;
-                } else if (quote.is_observed == 0) {
-                    hdr.ipv6.ecn = ECN_CE;
+                if (quote.is_observed == 0) {
+                    SET_CE(hdr, meta);
                 }
             }
-        } else if (quote.may_drop == 1 && ip.draw < quote.classic_mark) {
+        } else if (quote.may_drop == 1 && allowance.is_within == 0 && ip.draw < quote.classic_mark) {
             bool is_control = meta.is_control || ip.dscp == DSCP_CS6 || ip.dscp == DSCP_CS7;
             bool is_syn_or_bare = hdr.tcp.isValid() && hdr.tcp.syn == 1 || IS_BARE_TCP(hdr, meta);
             discard = !is_control && !is_syn_or_bare;

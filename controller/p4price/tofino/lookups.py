@@ -27,6 +27,7 @@ _CHANCE_BIAS = 16
 
 _V1MODEL_GAIN_BIAS = 32
 _PRODUCT_TOLERANCE = 0.0055
+_SHARED_EPISODE_MARK = 0x3FFF  # as in p4src/shared/constants.p4
 
 
 def log_gain(gain: float) -> int:
@@ -87,7 +88,7 @@ def _chances() -> _Rows:
 
 
 def _chance_logs() -> _Rows:
-    marks = sorted({CERTAIN, *(mark for _, _, mark in _chances())})
+    marks = sorted({CERTAIN, _SHARED_EPISODE_MARK, *(mark for _, _, mark in _chances())})
     return [(mark, "compare_gently", _log(mark, _CHANCE_BIAS)) for mark in marks]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from p4price.telemetry import PortReading
 from p4price_lab.ptfkit.base import PipelineTest
-from p4price_lab.ptfkit.frames import ECT0, datagram, is_marked
+from p4price_lab.ptfkit.frames import ECT1, datagram, is_marked
 from p4price_lab.ptfkit.ports import port_at
 
 PACKETS_PER_S = 1000
@@ -35,7 +35,7 @@ class QueueTest(PipelineTest):
         """Sends about `packets` full-size frames through a backlog of `depth`, under `queue`."""
         source, port = self.ports[:2]
         self.configure({port: port_at(PACKETS_PER_S, queue, depth)}, wires=[[source, port]])
-        frame = frame or datagram(ecn=ECT0)
+        frame = frame or datagram(ecn=ECT1)
         # The port counts a frame as it leaves, which is a whole buffer after it was offered.
         filled = OVERLOAD * depth + _SETTLING
         leaving = filled + OVERLOAD * depth

@@ -5,7 +5,7 @@ from typing import Any
 from p4price_lab.ptfkit.frames import FULL_FRAME
 
 # A price of 100 on an empty queue, which marks every packet.
-TOP_PRICE = {"law": "sbrm", "gamma": 1, "b0": -100}
+TOP_PRICE = {"law": "sbrm", "classic": "same", "gamma": 1, "b0": -100}
 
 
 def port_at(
@@ -17,5 +17,6 @@ def port_at(
 
 
 def flat_price(law: str, price: float, **queue: Any) -> dict[str, Any]:
-    """A port whose price is all but the same at any backlog that a test builds."""
-    return port_at(5000, {"law": law, "rule": "pc2", "gamma": price / 39000, "b0": -39000, **queue})
+    """A port whose price is all but the same at any backlog, and for any packet."""
+    curve = {"rule": "pc2", "gamma": price / 39000, "b0": -39000}
+    return port_at(5000, {"law": law, "classic": "same", **curve, **queue})

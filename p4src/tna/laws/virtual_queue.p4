@@ -6,11 +6,12 @@
 #ifndef P4PRICE_TNA_VIRTUAL_QUEUE_P4
 #define P4PRICE_TNA_VIRTUAL_QUEUE_P4
 
+#include "../../shared/constants.p4"
 #include "../arithmetic.p4"
 #include "../terms.p4"
 
-control VirtualQueue(in queue_id_t queue, ARRIVAL_PARAMS, inout terms_t terms,
-                     inout chance_t mark) {
+control VirtualQueue(in queue_id_t queue, ARRIVAL_PARAMS, in bit<16> classic_debt,
+                     inout terms_t terms, inout chance_t mark) {
     @name("clock") Elapsed() elapsed_since;
     @name("drain") AddProduct() add_drain;
 
@@ -76,6 +77,9 @@ control VirtualQueue(in queue_id_t queue, ARRIVAL_PARAMS, inout terms_t terms,
         }
         find_change();
         RUN(arrive, queue, mark);
+        if (terms.is_coupled == 1 && IS_SHARED_WITH_CLASSIC(classic_debt)) {
+            mark = mark & SHARED_EPISODE_MARK;
+        }
     }
 }
 

@@ -10,7 +10,7 @@ const bit<32> EPOCH_CELLS = 8;
 // Apply it in egress, before Pricing.
 //
 //   flow        a hash of the packet's flow
-//   is_bare     it is a TCP segment with no data and no SYN
+//   is_bare     it is only an acknowledgement: in TCP, it has no data and no SYN
 //   is_too_old  for Pricing's traits
 control ServeClass(in queue_id_t queue, in nanos_t wait, in bit<1> is_ip, in bit<32> flow,
                    in bit<1> is_bare, inout bit<1> is_too_old) {

@@ -3,6 +3,7 @@
 #ifndef P4PRICE_VIRTUAL_QUEUE_P4
 #define P4PRICE_VIRTUAL_QUEUE_P4
 
+#include "../allowance.p4"
 #include "arrival.p4"
 
 header virtual_queue_h {
@@ -14,6 +15,7 @@ header virtual_queue_work_h {
     clock_t  last;
     clock_t  elapsed;
     bit<64>  backlog;
+    bit<16>  debt;
 }
 
 control VirtualQueue(in queue_t queue, in arrival_h arrival, inout terms_h terms,
@@ -60,6 +62,11 @@ control VirtualQueue(in queue_t queue, in arrival_h arrival, inout terms_h terms
         }
         backlog.write(queue, now.backlog);
         marking.write(queue, mark);
+
+        classic_debt.read(now.debt, queue);
+        if (terms.is_coupled == 1 && IS_SHARED_WITH_CLASSIC(now.debt)) {
+            mark = mark & SHARED_EPISODE_MARK;
+        }
     }
 }
 

@@ -22,6 +22,7 @@ const bit<8> SERVICE_TMD  = 2;
 #define LIMITS bytes_0, drain_time_0, bytes_1, drain_time_1
 
 #define IS_CLASS_D(dscp) ((meta.service.delay_dscps >> dscp) & 1 == 1)
+#define IS_ACK(hdr, meta) (IS_BARE_TCP(hdr, meta) && hdr.tcp.syn == 0 || meta.is_udp_ack)
 
 control Classify(in headers_t hdr, inout metadata_t meta, inout standard_metadata_t standard) {
     CountFlow() count_flow;
@@ -71,7 +72,7 @@ control Classify(in headers_t hdr, inout metadata_t meta, inout standard_metadat
                 } else if (meta.service.kind == SERVICE_TMD && IS_IN_SLOW_START(hdr)) {
                     join_class_1();
                 }
-                if (meta.service.counts_acks == 1 || !IS_BARE_TCP(hdr, meta) || hdr.tcp.syn == 1) {
+                if (meta.service.counts_acks == 1 || !IS_ACK(hdr, meta)) {
                     count_flow.apply(hdr, meta.place.queue, meta.service);
                 }
             }
