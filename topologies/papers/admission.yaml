@@ -12,7 +12,7 @@ topology:
   rate: 100Mbit
   rtts: 20ms
   buffer: 1s
-  queue: {law: red, min_th: 3, max_th: 9, max_p: 0.1, wq: 0.002}
+  queue: {law: red, classic: same, min_th: 3, max_th: 9, max_p: 0.1, wq: 0.002}
 flows:
   - {name: calls, from: sender1, to: receiver, traffic: calls, load: 460, holding: 5s,
      admission: passive, weight: 0.02}

@@ -10,7 +10,7 @@ mtu: 986
 topology:
   kind: double-bottleneck
   buffer: 300 packets
-  queue: {law: sbrm, gamma: 0.8305, b0: 2}
+  queue: {law: sbrm, classic: same, gamma: 0.8305, b0: 2}
 flows:  # 100, 200 and 400 marks a second on each path
   - &flow {name: I-100, from: in1, to: out1, weight: 5, count: 4,
            sender: price, k: 0.01, paced: false, initial_window: 1, min_window: 1}

@@ -14,7 +14,8 @@ hosts: [h1, h2, h3, h4, h5, k1, k2, k3, k4, k5, g]
 switches: [z1, y1, y2]
 links:
   - {ends: [z1, y1], rate: 55Mbit, buffer: 250ms, delay: 20ms}
-  - {ends: [y1, y2], rate: 100Mbit, buffer: 250ms, delay: 10ms, queue: {service: rd, k: 2, d: 15ms}}
+  - {ends: [y1, y2], rate: 100Mbit, buffer: 250ms, delay: 10ms,
+     queue: {service: rd, count_acks: true, k: 2, d: 15ms}}
   - {ends: [y2, g]}
   - {ends: [h1, z1], delay: 2ms}
   - {ends: [h2, z1], delay: 31.5ms}

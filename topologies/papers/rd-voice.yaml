@@ -14,7 +14,7 @@ topology:
   hosts_per_rtt: 25
   spread: 48.5%
   buffer: 250ms
-  queue: {service: rd, k: 2, d: 50ms}
+  queue: {service: rd, count_acks: true, k: 2, d: 50ms}
 hosts: [caller]
 links:
   - {ends: [caller, s1], delay: 75ms}

@@ -14,7 +14,7 @@ topology:
   hosts_per_rtt: 25
   spread: 48.5%
   buffer: 250ms
-  queue: {service: rd, k: 2, d: 10ms}
+  queue: {service: rd, count_acks: true, k: 2, d: 10ms}
 flows:
   - &flow {name: r, from: sender*, to: receiver, count: 100, stagger: 1s,
            sender: reno, transport: udp, paced: false, initial_window: 1, min_window: 1}

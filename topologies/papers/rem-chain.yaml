@@ -16,7 +16,8 @@ topology:
   delays: [1ms, 1ms, 1ms]
   access: {rate: null, delay: 1.25ms}
   buffer: 1s
-  queue: {law: rem, phi: 1.2327, rule: pc3, gamma: 0.005, alpha: 0.1, delta: 0.1, b0: 0}
+  queue: {law: rem, classic: same, phi: 1.2327, rule: pc3, gamma: 0.005, alpha: 0.1, delta: 0.1,
+          b0: 0}
 hosts: [first, last]
 links:
   - {ends: [first, s1], delay: 0.75ms}

@@ -14,7 +14,7 @@ topology:
   rate: 96Mbit
   rtts: [7ms, 13ms, 11ms, 9ms]
   buffer: 1s
-  queue: {law: rem, phi: 1.4, rule: pc3, gamma: 0.005, alpha: 0.1, delta: 0.1, b0: 0}
+  queue: {law: rem, classic: same, phi: 1.4, rule: pc3, gamma: 0.005, alpha: 0.1, delta: 0.1, b0: 0}
 flows:  # a weight of 600 is 12 packets a millisecond, and 800kbit is 0.1
   - &flow {name: S1, from: sender1, to: receiver, sender: rem, weight: 600, smoothed: true, k: 0.001,
            history: 100, beta: 0.01, x_min: 800kbit,

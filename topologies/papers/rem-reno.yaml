@@ -12,8 +12,8 @@ topology:
   rate: 32Mbit
   rtts: 120ms
   buffer: 100 packets
-  queue: {law: rem, phi: 1.001, rule: pc3, gamma: 0.01, alpha: 0.1, delta: 0.1, b0: 20,
-          not_ect: pass}
+  queue: {law: rem, classic: same, phi: 1.001, rule: pc3, gamma: 0.01, alpha: 0.1, delta: 0.1,
+          b0: 20, not_ect: pass}
 flows:
   - {name: sources, from: sender1, to: receiver, count: 50, stagger: 1s,
      sender: reno, ecn: true, paced: false, initial_window: 1}

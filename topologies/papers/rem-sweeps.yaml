@@ -14,7 +14,8 @@ topology:
   rate: 200Mbit
   rtts: 10ms
   buffer: 50 packets
-  queue: {law: rem, phi: 1.05, rule: pc3, gamma: 0.001, alpha: 0.1, delta: 0.1, b0: 0}
+  queue: {law: rem, classic: same, phi: 1.05, rule: pc3, gamma: 0.001, alpha: 0.1, delta: 0.1,
+          b0: 0}
 flows:
   - {name: sources, from: sender1, to: receiver, count: 20, sender: rem, weight: 625,
      smoothed: true, k: 0.001, history: 100, beta: 0.01, x_min: 800kbit,

@@ -14,7 +14,7 @@ switches: [s1, s2]
 links:
   - {ends: [sender, s1], delay: 43ms}
   - {ends: [s1, s2], rate: 80Mbit, buffer: 2000 packets,
-     queue: {law: sbrm, gamma: 0.006, b0: 50, not_ect: pass}}
+     queue: {law: sbrm, classic: same, gamma: 0.006, b0: 50, not_ect: pass}}
   - {ends: [s2, receiver]}
 flows:
   - {name: greedy, from: sender, to: receiver, count: 30, stagger: 1s,

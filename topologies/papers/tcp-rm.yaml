@@ -12,7 +12,8 @@ topology:
   rate: 50Mbit
   rtts: [20ms, 36ms, 56ms]
   buffer: 300 packets
-  queue: {law: sbrm, gamma: 0.017056, b0: 30, not_ect: pass}  # 99% marked at a full buffer
+  # 99% marked at a full buffer
+  queue: {law: sbrm, classic: same, gamma: 0.017056, b0: 30, not_ect: pass}
 flows:
   - {name: greedy, from: sender*, to: receiver, count: 30,
      sender: rm, weight: 1, k: 0.1, paced: false, initial_window: 1, min_window: 1}

@@ -17,7 +17,7 @@ topology:
   hosts_per_rtt: 25
   spread: 48.5%
   buffer: 250ms
-  queue: {service: tmd, k: 0.5}
+  queue: {service: tmd, count_acks: true, k: 0.5}
 hosts: [server]
 links:
   - {ends: [server, s1], delay: 50ms}

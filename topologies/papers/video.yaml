@@ -14,6 +14,6 @@ topology:
   rate: 18Mbit
   rtts: [20ms, 36ms, 56ms]
   buffer: 1s
-  queue: {law: red, min_th: 6, max_th: 60, max_p: 0.4, wq: 0.01}
+  queue: {law: red, classic: same, min_th: 6, max_th: 60, max_p: 0.4, wq: 0.01}
 flows:
   - {name: video, from: sender*, to: receiver, count: 60, traffic: video, weight: 1}

@@ -17,7 +17,7 @@ topology:
   rtts: 200ms
   access: {rate: 100Mbit}
   buffer: 4s  # the paper has no loss
-  queue: {law: red, min_th: 5, max_th: 15, max_p: 0.1, wq: 0.002}
+  queue: {law: red, classic: same, min_th: 5, max_th: 15, max_p: 0.1, wq: 0.002}
 flows:
   - &flow {name: light, from: sender1, to: receiver, count: 5, stagger: 5s,
            sender: wtp, form: increase, weight: 1, k: 0.5,

@@ -12,6 +12,9 @@ from p4price_lab.scenario import Scenario, load_scenario
 
 Measure = Callable[[Run], float]
 
+# In every paper, a queue gives all of its packets the same chance of a mark.
+ONE_SIGNAL = {"classic": "same"}
+
 
 @dataclass(frozen=True, eq=False)
 class Setup:

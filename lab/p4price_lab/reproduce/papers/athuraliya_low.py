@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from p4price_lab.reproduce.experiment import Experiment, Figure, Ordering, Paper, Setup
+from p4price_lab.reproduce.experiment import ONE_SIGNAL, Experiment, Figure, Ordering, Paper, Setup
 from p4price_lab.reproduce.measures import backlog, loss, share, utilisation
 from p4price_lab.reproduce.tolerances import QUEUE, SHARE, UTILISATION, above, below, near
 
 
 def _rule(label: str, **queue: object) -> Setup:
-    rem = {"law": "rem", "phi": 1.4, **queue}
+    rem = {"law": "rem", **ONE_SIGNAL, "phi": 1.4, **queue}
     return Setup(label, "rem-price-rules.yaml", {"topology.queue": rem})
 
 
@@ -130,7 +130,7 @@ def _reno() -> Iterator[Figure | Ordering]:
     red = {"law": "red", "min_th": 20, "max_th": 80, "max_p": 0.1, "wq": 0.002, "not_ect": "pass"}
     queues: dict[str, dict[str, object]] = {
         "drop-tail": {"topology.queue": None},
-        "RED": {"topology.queue": red},
+        "RED": {"topology.queue": red | ONE_SIGNAL},
         "REM": {},
     }
     for flows in (20, 50, 100):

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from p4price_lab.reproduce.experiment import Experiment, Figure, Ordering, Paper, Setup, each_flow
+from p4price_lab.reproduce.experiment import (
+    ONE_SIGNAL,
+    Experiment,
+    Figure,
+    Ordering,
+    Paper,
+    Setup,
+    each_flow,
+)
 from p4price_lab.reproduce.measures import (
     delay_deviation,
     longest_delay,
@@ -22,7 +30,7 @@ _RATIO = rate_ratio("heavy", "light")
 
 
 def _setup(label: str, queue: Mapping[str, object], flows: Mapping[str, object]) -> Setup:
-    return Setup(label, "wtp.yaml", {"topology.queue": queue, **flows})
+    return Setup(label, "wtp.yaml", {"topology.queue": {**queue, **ONE_SIGNAL}, **flows})
 
 
 def _shares() -> Iterator[Figure | Ordering]:

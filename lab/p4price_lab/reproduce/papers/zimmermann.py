@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from p4price_lab.reproduce.experiment import Experiment, Figure, Ordering, Paper, Setup, each_flow
+from p4price_lab.reproduce.experiment import (
+    ONE_SIGNAL,
+    Experiment,
+    Figure,
+    Ordering,
+    Paper,
+    Setup,
+    each_flow,
+)
 from p4price_lab.reproduce.measures import backlog, mean_delay, mean_of, rate_ratio, utilisation
 from p4price_lab.reproduce.papers import inelastic
 from p4price_lab.reproduce.papers.zimmermann_stability import STABILITY
@@ -10,14 +18,14 @@ from p4price_lab.reproduce.tolerances import QUEUE, UTILISATION, between, near, 
 
 _RENO = each_flow(sender="reno", weight=None, k=None, min_window=None)
 _RENO_ECN = _RENO | each_flow(ecn="true")
-_RED = {"law": "red", "not_ect": "pass"}
+_RED = {"law": "red", **ONE_SIGNAL, "not_ect": "pass"}
 
 
 def _scheme(label: str, queue: Mapping[str, object], flows: Mapping[str, object]) -> Setup:
     return Setup(label, "double-bottleneck.yaml", {"topology.queue": queue, **flows})
 
 
-_PC3 = {"gamma": 0.001, "alpha": 0.1, "delta": 0.9, "b0": 2}
+_PC3 = {**ONE_SIGNAL, "gamma": 0.001, "alpha": 0.1, "delta": 0.9, "b0": 2}
 _NS2_RED = _RED | {"min_th": 5, "max_th": 15, "max_p": 0.1, "wq": 0.002}
 # 1, 2 and 4 packets a millisecond
 _VEGAS = each_flow(sender="vegas-cp", history=50, k=None) | {
@@ -26,7 +34,7 @@ _VEGAS = each_flow(sender="vegas-cp", history=50, k=None) | {
 _SBRM = Setup("SBRM", "double-bottleneck.yaml")
 _REM = _scheme("REM", {"law": "rem", "phi": 1.06, **_PC3}, _VEGAS)
 _EPF = _scheme("EPF", {"law": "epf", **_PC3}, each_flow(sender="direct"))
-_VQM = _scheme("VQM", {"law": "vq", "theta": 0.9, "limit": 300}, {})
+_VQM = _scheme("VQM", {"law": "vq", **ONE_SIGNAL, "theta": 0.9, "limit": 300}, {})
 _TABLE_5_4_1 = {  # the highest mean first
     _SBRM: (97.9, 92.0),
     _REM: (94.9, 93.2),

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from p4price.stability.loops import PricedLoop
 from p4price.stability.nyquist import critical
 from p4price_lab.reproduce.experiment import (
+    ONE_SIGNAL,
     Experiment,
     Figure,
     Measured,
@@ -32,8 +33,9 @@ from p4price_lab.results.run import Run
 _LOOP = PricedLoop(10_000, flows=30, marks_per_s=20, gamma=0.006, b0=50, source="direct")
 # An unstable swing grows until it reaches down to b0, where the price is cut off at zero.
 _FULL_SWING_MS = 1e3 * (_LOOP.backlog - _LOOP.b0) / _LOOP.packet_rate
+_RED_QUEUE = {"law": "red", "min_th": 50, "max_th": 550, "max_p": 0.1, "wq": 0.0001}
 _RED = {
-    "links.1.queue": {"law": "red", "min_th": 50, "max_th": 550, "max_p": 0.1, "wq": 0.0001},
+    "links.1.queue": _RED_QUEUE | ONE_SIGNAL,
     # One Reno flow with ECN, on our transport, which costs a sixth of ns-3's TCP.
     **each_flow(sender="multcp", k=None),
     "duration": "60s",
