@@ -7,7 +7,7 @@ topology:
   rate: 50Mbit
   rtts: 20ms
   hosts_per_rtt: 2
-  queue: {law: sbrm, target: 5ms, classic: coupled}
+  queue: {law: sbrm}
 flows:
   - {name: priced, from: sender1, to: receiver, count: 4, weight: 1}
   - {name: cubic, from: sender2, to: receiver, count: 4, sender: cubic, ecn: true}

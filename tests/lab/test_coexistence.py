@@ -1,4 +1,4 @@
-"""Priced kernel flows beside Cubic on a coupled port."""
+"""Priced kernel flows beside Cubic on a port with no key but its law."""
 
 import pytest
 

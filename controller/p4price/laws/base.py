@@ -162,11 +162,12 @@ class PortLaw(ABC):
         is_coupled = queue.classic == "coupled"
         if is_coupled:
             # A priced flow sends w / p packets a second and Reno 1.22 / (RTT sqrt(p')), so they
-            # are level when p' = (coupling * p)^2. Drops must then start below the target.
+            # are level when p' = (coupling * p)^2. A classic flow must then lose packets
+            # whenever the link is busy, as many laws keep next to no queue.
             marks_per_s = MARKS_PER_WEIGHT * given(queue.classic_weight, 1)
             rtt = given(queue.classic_rtt, _DEFAULT_CLASSIC_RTT)
             coupling = _RENO_CONSTANT / (rtt * marks_per_s)
-            drop_above = self.packet_time
+            drop_above = 0.0
         else:
             coupling = 1
             drop_above = max(4 * self.usual_wait, _LEAST_DROP_BACKLOG_PACKETS * self.packet_time)

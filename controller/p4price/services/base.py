@@ -70,7 +70,7 @@ class PortService:
     def entry(self) -> Entry:
         flows, k, d = self.notes
         notes = (fixed(k or 0, _K_BITS, bits=32), micros(d or 0), *(*flows, 0)[:2])
-        counts_acks = int(given(self.port.queue.count_acks, True))
+        counts_acks = int(self.port.queue.counts_acks)
         params = (*notes, self._counter.epoch, *self._vectors, counts_acks, *self._own_params())
         return Entry(SERVICE_TABLE, (self.number,), self.action, params)
 

@@ -49,8 +49,8 @@ def _describe_law(queue: Queue) -> str:
     settings += [f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in given.items()]
     if settings:
         words += f" with {' and '.join(filter(None, (', '.join(settings[:-1]), settings[-1])))}"
-    if queue.classic == "coupled":
-        words += ", coupled for classic flows"
+    if queue.classic == "same":
+        words += ", the same signal for classic flows"
     if queue.max_rtt is not None:
         words += f", round trips up to {format_time(queue.max_rtt)}"
     if queue.not_ect == "pass":

@@ -50,7 +50,8 @@ PLANNED_SERVICES: tuple[str, ...] = ()
 SERVICE_PARAMETERS = tuple(dict.fromkeys(key for keys in SERVICE_KEYS.values() for key in keys))
 RD_CLASSES = ("rate", "delay")
 TMD_CLASSES = ("other", "slow_start")
-DEFAULT_DELAY_DSCPS = (4,)
+PRICED_DELAY_DSCP = 4  # as in p4src/shared/constants.p4
+DEFAULT_DELAY_DSCPS = (PRICED_DELAY_DSCP, 44, 45, 46)  # and VOICE-ADMIT, NQB and EF
 _CLASSES = {"fifo": (), "rd": RD_CLASSES, "srd": RD_CLASSES, "tmd": TMD_CLASSES}
 _NOT_WITH_RD = {
     "mcp": "needs the DSCP, which names the class there",
@@ -64,6 +65,9 @@ PARAMETERS = tuple(
     dict.fromkeys(key for keys in (*RULE_KEYS.values(), *LAW_KEYS.values()) for key in keys)
 )
 
+LEAST_WEIGHT, MOST_WEIGHT = 0.001, 1e6
+
+Weight = Annotated[float, ranged(units.parse_number, LEAST_WEIGHT, MOST_WEIGHT)]
 Packets = Annotated[float, ranged(units.parse_window, 0, 1e9)]
 Share = Annotated[float, ranged(units.parse_fraction, 0, 1)]
 Smoothing = Annotated[float, ranged(units.parse_number, 1e-5, 1)]
@@ -100,9 +104,9 @@ class Queue(Model):
 
     not_ect: Annotated[str, choice("treatment", ("drop", "pass"))] = "drop"
     drop_above: Wait | None = None
-    classic: Annotated[str, choice("treatment", ("same", "coupled"))] = "same"
+    classic: Annotated[str, choice("treatment", ("same", "coupled"))] = "coupled"
     classic_rtt: Wait | None = None
-    classic_weight: Annotated[float, ranged(units.parse_number, 0.001, 1e6)] | None = None
+    classic_weight: Weight | None = None
 
     observe: Flag = False
 
@@ -170,6 +174,10 @@ class Queue(Model):
     def class_d_dscps(self) -> tuple[int, ...]:
         return self.delay_dscps or DEFAULT_DELAY_DSCPS
 
+    @property
+    def counts_acks(self) -> bool:
+        return bool(self.count_acks)
+
     def _given(self, *keys: str) -> list[str]:
         return [key for key in keys if getattr(self, key) is not None]
 
@@ -231,4 +239,4 @@ class Queue(Model):
             yield Problem(("max_th",), "this must be above 'min_th'")
         if self.classic != "coupled":
             for key in self._given("classic_rtt", "classic_weight"):
-                yield Problem((key,), "this does nothing without 'classic: coupled'; add it")
+                yield Problem((key,), "this does nothing beside 'classic: same'; remove it")

@@ -12,7 +12,8 @@ from typing import Any
 import p4price_hosts
 from p4price.errors import P4PriceError
 from p4price_lab.emulation import mininet_package
-from p4price_lab.scenario import LinkEnd, Scenario, Topology
+from p4price_lab.scenario import LinkEnd, Scenario
+from p4price_lab.scenario.coupling import coupled_topology
 
 # No node owns these: they only give a host's default route the switch's MAC address.
 _GATEWAY = {4: "169.254.0.1", 6: "fe80::1"}
@@ -39,7 +40,7 @@ class Network:
     def __init__(self, scenario: Scenario, needs_line: Callable[[LinkEnd], bool]) -> None:
         """A link with an end that `needs_line` is cut in two, for a delay line to join."""
         self.scenario = scenario
-        self.topology = Topology(scenario)
+        self.topology = coupled_topology(scenario)
         self._ends = {(end.node, end.port): end for end in self.topology.ports}
         self._interfaces: dict[tuple[str, int], str] = {}
         self._line_interfaces: dict[tuple[str, int], str] = {}

@@ -13,7 +13,8 @@ from p4price.settings.problems import quoted
 from p4price.settings.units import format_rate, format_time
 from p4price_lab.results.links import MeasuredLink
 from p4price_lab.results.recording import LinkTrace
-from p4price_lab.scenario import LinkEnd, Scenario, Topology
+from p4price_lab.scenario import LinkEnd, Scenario
+from p4price_lab.scenario.coupling import coupled_topology
 
 _SHORTEST_POINT = 0.2  # seconds
 _MOST_POINTS = 300
@@ -39,7 +40,7 @@ class LabView:
         epoch: float,
     ) -> None:
         self._scenario = scenario
-        self._topology = Topology(scenario)
+        self._topology = coupled_topology(scenario)
         self._epoch = epoch
         self._queues = [
             _Queue(

@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from p4price.settings.describe import bound_notes
-from p4price.settings.queue import DEFAULT_DELAY_DSCPS
+from p4price.settings.queue import DEFAULT_DELAY_DSCPS, PRICED_DELAY_DSCP
 from p4price_lab.scenario.flow import Flow
 from p4price_lab.scenario.topology import LinkEnd, Topology
 
@@ -31,7 +31,7 @@ def markings_of(scenario: "Scenario") -> dict[str, Marking]:
 
 
 def marking_of(flow: Flow, hops: list[LinkEnd]) -> Marking:
-    dscp = _delay_dscps(hops)[0] if flow.service_class == "delay" else 0
+    dscp = _delay_dscp(flow, hops) if flow.service_class == "delay" else 0
     return Marking(dscp, _is_tcp(flow) and any(end.link.queue.service == "tmd" for end in hops))
 
 
@@ -71,9 +71,14 @@ def marking_notes(flow: Flow, hops: list[LinkEnd]) -> Iterator[str]:
         yield from (f"on {end.name}, {note}" for note in bound_notes(end.settings))
     if divided and flow.traffic == "voice" and "service_class" not in flow.model_fields_set:
         yield "its calls wait in the long queue of class rate; add 'class: delay'."
-    coupled = any(end.link.queue.classic == "coupled" for end in hops)
-    if coupled and flow.service_class == "delay" and flow.is_priced and _is_tcp(flow):
-        yield "a coupled port knows priced TCP by its DSCP, so in class delay it counts as classic."
+    queues = (end.link.queue for end in hops)
+    coupled = any(queue.law != "none" and queue.classic == "coupled" for queue in queues)
+    needs_name = flow.service_class == "delay" and flow.pays_by_time and _is_tcp(flow)
+    if coupled and needs_name and PRICED_DELAY_DSCP not in _delay_dscps(hops):
+        yield (
+            f"a port knows priced TCP in class delay by DSCP {PRICED_DELAY_DSCP}, so this counts "
+            "as classic; add that to 'delay_dscps'."
+        )
 
 
 def _is_tcp(flow: Flow) -> bool:
@@ -82,6 +87,11 @@ def _is_tcp(flow: Flow) -> bool:
 
 def _divided(hops: list[LinkEnd]) -> list[LinkEnd]:
     return [end for end in hops if end.link.queue.is_divided]
+
+
+def _delay_dscp(flow: Flow, hops: list[LinkEnd]) -> int:
+    """One DSCP also says that a flow is priced, so the others avoid it where they can."""
+    return min(_delay_dscps(hops), key=lambda d: (d == PRICED_DELAY_DSCP) != flow.pays_by_time)
 
 
 def _delay_dscps(hops: list[LinkEnd]) -> list[int]:

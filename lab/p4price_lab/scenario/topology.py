@@ -1,11 +1,14 @@
 """The ports, addresses and routes that follow from a scenario's links."""
 
 import heapq
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_network
 from typing import TYPE_CHECKING
 
 from p4price.settings import Port, Route, SwitchSettings
+from p4price.settings.queue import LEAST_WEIGHT, MOST_WEIGHT
 from p4price_lab.scenario.link import Link
 
 if TYPE_CHECKING:
@@ -32,7 +35,12 @@ class LinkEnd:
 
 
 class Topology:
-    def __init__(self, scenario: "ScenarioSettings") -> None:
+    def __init__(
+        self,
+        scenario: "ScenarioSettings",
+        classic_scales: Mapping[tuple[str, int], float] | None = None,
+    ) -> None:
+        """`classic_scales` multiply the `classic_weight` of the ports, by node and number."""
         self._ip = scenario.ip
         self._hosts = {host: index for index, host in enumerate(scenario.hosts)}
         nodes = {node: n for n, node in enumerate((*scenario.hosts, *scenario.switches), 1)}
@@ -46,6 +54,8 @@ class Topology:
             macs = {node: _LOCAL_MAC | nodes[node] << 16 | ports[node] for node in link.ends}
             for node, peer in (link.ends, link.ends[::-1]):
                 settings = link.port(scenario.mtu, macs[node], on_switch=node in self._trunks)
+                if classic_scales:
+                    settings = _scaled(settings, classic_scales.get((node, ports[node]), 1))
                 end = LinkEnd(
                     node, ports[node], peer, ports[peer], link, macs[node], macs[peer], settings
                 )
@@ -122,3 +132,11 @@ class Topology:
                     tree[end.peer] = self._opposite(end)
                     heapq.heappush(frontier, (cost, end.peer))
         return tree
+
+
+def _scaled(port: Port, scale: float) -> Port:
+    if math.isclose(scale, 1) or port.queue.law == "none" or port.queue.classic != "coupled":
+        return port
+    weight = min(max((port.queue.classic_weight or 1) * scale, LEAST_WEIGHT), MOST_WEIGHT)
+    queue = port.queue.model_copy(update={"classic_weight": weight})
+    return port.model_copy(update={"queue": queue})

@@ -9,7 +9,8 @@ from p4price.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.settings import Port
 from p4price.switch import QueueLoad, Shape, Share
-from p4price_lab.scenario import LinkEnd, Scenario, Topology
+from p4price_lab.scenario import LinkEnd, Scenario
+from p4price_lab.scenario.coupling import coupled_topology
 from p4price_lab.simulation.library import HostSpec, nanoseconds, queue_bytes
 from p4price_lab.simulation.meters import ControlledMeter, LinkMeter, RivalMeter
 from p4price_switch.core import Core
@@ -45,7 +46,7 @@ class Network:
         """`interval` is between the samples of ports that no controller reads."""
         self._simulator = simulator
         self._scenario = scenario
-        self._topology = topology = Topology(scenario)
+        self._topology = topology = coupled_topology(scenario)
         self._interval = interval
         pairs = dict.fromkeys((flow.source, flow.destination) for flow in scenario.flows)
         self._paths = [topology.hops(*ends) for pair in pairs for ends in (pair, pair[::-1])]

@@ -112,7 +112,7 @@ def _implied(queue: LinkQueue) -> dict[str, Any]:
         values["phi"] = queue.base
     keys = SERVICE_KEYS.get(queue.service, ())
     if keys or queue.count_flows:
-        values["count_acks"] = bool(queue.count_acks)
+        values["count_acks"] = queue.counts_acks
     if "k" in keys and not queue.k_range:
         values["k"] = queue.ratio
     if "d" in keys and not queue.d_range:
