@@ -8,6 +8,7 @@ import typer
 from rich.console import Console
 
 from p4price import files
+from p4price.errors import InputError
 
 
 def compare(
@@ -20,10 +21,12 @@ def compare(
     ] = Path("results/comparison.html"),
 ) -> None:
     """Put saved runs in one table and one report."""
-    from p4price_lab.results import comparing, tables, terminal
+    from p4price_lab.results import comparing, destination, tables, terminal
     from p4price_lab.results.report import comparison_report
 
     report = out if out.suffix.lower() in (".html", ".htm") else out / "comparison.html"
+    if report.name == destination.REPORT and (report.parent / destination.RECORDING).exists():
+        raise InputError(f"{report} is the name of a saved run's own report. Choose another.")
     files.check_writable(report.parent)
     files.check_replaceable(report, _is_a_comparison)
     loaded = comparing.load_runs(runs)
