@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from frames import full_size, is_marked
+from frames import ECT1, full_size, is_marked
 from p4price.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.resources import resource
@@ -26,7 +26,7 @@ from support.virtual_port import lose_after_ingress
 
 RATE, FRAME = 400e9, 1514
 PACKET_RATE = RATE / 8 / FRAME
-PACKET = full_size()
+PACKET = full_size(ECT1)
 YEAR = 365 * 86400
 
 

@@ -143,5 +143,5 @@ def test_bad_ranges_are_refused(queue, words):
 def test_a_live_value_ends_the_tuning_of_that_value_alone():
     queue = changed_port(port(**TUNED), {"k": "3"}, {}).queue
     assert describe_queue(queue) == (
-        "rd with k 3 and d 10ms to 50ms for DSCP 4, which should lose at most 1%"
+        "rd with k 3 and d 10ms to 50ms for DSCP 4, 44, 45, 46, which should lose at most 1%"
     )

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import models
-from frames import full_size, is_marked, price_in, with_price
+from frames import ECT1, full_size, is_marked, price_in, with_price
 from p4price.controller import SwitchController
 from p4price.errors import InputError
 from p4price.laws import make_law
@@ -53,7 +53,7 @@ class Port:
 
 
 _PRICED = {size: with_price(4, size=size) for size in (100, FRAME)}
-_PLAIN = full_size()
+_PLAIN = full_size(ECT1)
 
 
 def plain(_):

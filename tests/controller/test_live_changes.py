@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from frames import CE, full_size
+from frames import CE, ECT1, full_size
 from p4price.controller import SwitchController
 from p4price.errors import InputError, P4PriceError
 from p4price.pipeline import load_pipeline
@@ -14,7 +14,7 @@ from p4price.switch import Cell, Count
 from p4price_switch.core import Core
 
 RATE = 1000 * 1514 * 8  # a full-size packet each millisecond
-FRAME, MARKED = full_size(), full_size(CE)
+FRAME, MARKED = full_size(ECT1), full_size(CE)
 
 
 class Rig:

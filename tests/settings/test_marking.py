@@ -32,7 +32,9 @@ flows: [{{name: f, from: a, to: b, {flow}}}]
             ["class: Delay", "service: srd, delay_dscps: [ef, 9]", "service: rd, delay_dscps: ef"],
             (46, False),
         ),
-        (["sender: cubic, class: delay", "service: rd", "service: tmd"], (4, True)),
+        (["sender: cubic, class: delay", "service: rd", "service: tmd"], (44, True)),
+        (["sender: rm, class: delay", "service: rd"], (44, False)),
+        (["sender: wtp, class: delay", "service: rd"], (4, False)),
         (["traffic: connect", "service: tmd"], (0, True)),
         (["transport: udp", "service: tmd"], (0, False)),
         (["traffic: voice", "service: tmd"], (0, False)),
@@ -55,7 +57,7 @@ def test_a_flow_is_marked_for_the_services_on_its_path(settings, marking):
         (["class: delay", "service: rd", "law: rem4"], 8, "law rem4 on s2 - b needs that field"),
         (["class: delay, traffic: voice", "law: mcp"], 8, "law mcp on s1 - s2 needs that field"),
         (["class: delay, sender: mcp", "service: rd"], 8, "sender mcp needs that field"),
-        (["class: delay", "service: rd", "service: rd, delay_dscps: ef"], 8, "no DSCP means"),
+        (["class: delay", "service: rd", "service: rd, delay_dscps: 9"], 8, "no DSCP means"),
         (["class: rate", "law: codel, service: rd"], 6, "remove 'service'"),
         (["class: delay", "law: rd"], 6, "write 'service: rd'"),
         (["sender: mcp", "service: mcp"], 6, "write 'law: mcp'"),
@@ -74,7 +76,7 @@ def test_two_claims_on_one_field_are_refused_at_their_line(settings, line, messa
         (path("class: delay"), "its class changes nothing"),
         (path("traffic: voice", "service: rd"), "add 'class: delay'"),
         (path("class: delay", "service: rd", edge="trusted: false"), "a - s1 is not trusted"),
-        (path("class: delay", "service: rd, law: sbrm, classic: coupled"), "counts as classic"),
+        (path("class: delay", "service: rd, law: sbrm, delay_dscps: ef"), "counts as classic"),
     ],
 )
 def test_a_class_that_will_not_do_what_was_meant_is_noted(scenario, note):
@@ -82,5 +84,5 @@ def test_a_class_that_will_not_do_what_was_meant_is_noted(scenario, note):
 
 
 def test_an_untrusted_edge_clears_the_dscps_of_switches_further_on():
-    scenario = path("class: delay", second="service: rd, delay_dscps: ef", edge="trusted: false")
-    assert Topology(scenario).switch_settings("s1").cleared_dscps == (46,)
+    scenario = path("class: delay", second="service: rd, delay_dscps: 9", edge="trusted: false")
+    assert Topology(scenario).switch_settings("s1").cleared_dscps == (9,)

@@ -134,7 +134,7 @@ def test_route_limit(load):
         ("{law: red, min_th: 5}", "together"),
         ("{law: red, min_th: 5, max_th: 5}", "must be above 'min_th'"),
         ("{law: load, t_avg: 1}", "unit"),
-        ("{law: sbrm, classic_rtt: 9ms}", "classic: coupled"),
+        ("{law: sbrm, classic: same, classic_rtt: 9ms}", "classic: same"),
         ("{law: rem, phi: 1.001, gamma: 0.0001}", "can hold a gamma from 0.000313"),
         ("{rule: pc3}", "without a law"),
     ],

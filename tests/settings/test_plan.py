@@ -107,7 +107,10 @@ def notes(tmp_path, capsys, file, *edits):
     return capsys.readouterr().out
 
 
-RED = ("law: sbrm, gamma: 0.006, b0: 50", "law: red, min_th: 50, max_th: 550, wq: 0.0001")
+RED = (
+    "law: sbrm, classic: same, gamma: 0.006, b0: 50",
+    "law: red, classic: same, min_th: 50, max_th: 550, wq: 0.0001",
+)
 RENO = ("sender: direct, weight: 1, k: 0.2", "sender: reno, ecn: true")
 TUNED = ("gamma: 0.006, b0: 50", "target: 5ms")
 
@@ -120,6 +123,7 @@ TUNED = ("gamma: 0.006, b0: 50", "target: 5ms")
         ([("k: 0.2", "k: 0.4")], "outside the stable region"),
         ([RED, RENO, ("43ms", "30ms")], None),
         ([RED, RENO], "may oscillate beyond a round trip of 61.6ms"),
+        ([RED, RENO, ("classic: same, ", "")], None),  # Reno does not get RED's own chance
         ([TUNED], None),
         ([TUNED, ("43ms", "150ms")], "give 'max_rtt: 300ms'"),
         ([TUNED, ("43ms", "150ms"), ("5ms", "5ms, max_rtt: 300ms")], None),

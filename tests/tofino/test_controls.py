@@ -220,7 +220,7 @@ def test_tmd_gives_slow_start_a_queue_with_its_part_of_the_buffer():
 
 def test_an_untrusted_port_clears_what_packets_ask_for():
     port = Port({"service": "rd"}, others={1: {"trusted": False}})
-    for dscp, left in ((4, 0), (0b111011, 0b001011), (46, 46)):
+    for dscp, left in ((4, 0), (0b111011, 0b001011), (46, 0), (10, 10)):
         assert port.send(datagram(dscp=dscp)) == datagram(dscp=left)
     # The twin has no deparser that mends TCP's checksum.
     assert port.send(frames.segment(slow_start=True))[:50] == frames.segment()[:50]

@@ -101,6 +101,8 @@ def _red_loop(port: Port, traffic: Traffic) -> "Loop | None":
     queue = port.queue
     if queue.min_th is None or queue.max_th is None or queue.wq is None or port.rate is None:
         return None
+    if queue.classic == "coupled":  # the model has Reno meet RED's own chance
+        return None
     from p4price.stability.loops import RedLoop
 
     packet_rate = port.rate / 8 / port.frame_bytes

@@ -73,7 +73,7 @@ def marking_notes(flow: Flow, hops: list[LinkEnd]) -> Iterator[str]:
         yield "its calls wait in the long queue of class rate; add 'class: delay'."
     queues = (end.link.queue for end in hops)
     coupled = any(queue.law != "none" and queue.classic == "coupled" for queue in queues)
-    needs_name = flow.service_class == "delay" and flow.pays_by_time and _is_tcp(flow)
+    needs_name = flow.service_class == "delay" and _is_named_priced(flow) and _is_tcp(flow)
     if coupled and needs_name and PRICED_DELAY_DSCP not in _delay_dscps(hops):
         yield (
             f"a port knows priced TCP in class delay by DSCP {PRICED_DELAY_DSCP}, so this counts "
@@ -91,7 +91,13 @@ def _divided(hops: list[LinkEnd]) -> list[LinkEnd]:
 
 def _delay_dscp(flow: Flow, hops: list[LinkEnd]) -> int:
     """One DSCP also says that a flow is priced, so the others avoid it where they can."""
-    return min(_delay_dscps(hops), key=lambda d: (d == PRICED_DELAY_DSCP) != flow.pays_by_time)
+    is_named = _is_named_priced(flow)
+    return min(_delay_dscps(hops), key=lambda dscp: (dscp == PRICED_DELAY_DSCP) != is_named)
+
+
+def _is_named_priced(flow: Flow) -> bool:
+    """Senders that cut their window once a round need the classic signal."""
+    return flow.is_priced and flow.sender not in ("rm", "multcp")
 
 
 def _delay_dscps(hops: list[LinkEnd]) -> list[int]:
