@@ -34,7 +34,7 @@ bench: all
 
 # Compiles each profile for both chips into build/, and prints what it takes of them.
 tofino: all
-	@$(BIN)/python -m p4price.tofino.build
+	@$(BIN)/python -m p4price.targets.tofino.build
 
 lint: all
 	@scripts/install-packages lint

@@ -8,8 +8,8 @@ import itertools
 import sys
 from statistics import fmean
 
+from p4price.base.resources import resource
 from p4price.errors import P4PriceError
-from p4price.resources import resource
 from p4price_lab import results, runs
 from p4price_lab.scenario import load_scenario
 

@@ -10,7 +10,7 @@ import statistics
 import sys
 from typing import NamedTuple
 
-from p4price_lab import simulation
+from p4price_lab.runners import ns3 as simulation
 from p4price_lab.scenario import parse_scenario
 
 PIPELINE_LIMIT = 1.2

@@ -6,8 +6,8 @@ sudo .venv/bin/python benchmarks/rate_delay.py [CASE...]
 import argparse
 import sys
 
+from p4price.base.resources import resource
 from p4price.errors import P4PriceError
-from p4price.resources import resource
 from p4price_lab import runs
 from p4price_lab.results.run import Run
 from p4price_lab.results.wording import fixed, percent

@@ -9,9 +9,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from p4price.resources import resource
-from p4price_lab import simulation
+from p4price.base.resources import resource
 from p4price_lab.results import summarise
+from p4price_lab.runners import ns3 as simulation
 from p4price_lab.scenario import Scenario, parse_scenario
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))

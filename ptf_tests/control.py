@@ -12,7 +12,7 @@ from pathlib import Path
 from base import FULL_FRAME, TOP_PRICE, DataplaneTest, PipelineTest, port_at, switch_file
 from frames import CE, full_size
 from p4price.connect import connect
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.errors import P4PriceError
 from p4price.settings import SwitchSettings
 from p4price.switch import Change, Entry, Update

@@ -4,8 +4,8 @@ import time
 
 from base import TOP_PRICE, DataplaneTest, forget_tables, switch_file
 from frames import CE, ECT0, ROUTER_MAC, datagram, full_size, ip_frames, is_marked, other_frames
+from p4price.base.resources import resource
 from p4price.connect import claim
-from p4price.resources import resource
 from p4price.settings import SwitchSettings, load_network
 from p4price.switch import Change, Entry, Update
 

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from p4price_lab import simulation
+from p4price_lab.runners import ns3 as simulation
 
 NEEDS = {
     "bmv2": ("simple_switch_grpc is not on PATH", lambda: shutil.which("simple_switch_grpc")),

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 
 
 @pytest.mark.root

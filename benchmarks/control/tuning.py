@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cases import FRAME_BITS, SCENARIOS, Site, dumbbell
 from report import Report, table
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_lab.results.links import MeasuredLink
 from p4price_lab.results.run import Run, Summary
 from p4price_lab.scenario import load_scenario

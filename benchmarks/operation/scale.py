@@ -17,10 +17,10 @@ from urllib.parse import urlsplit
 import stand_ins
 from prometheus_client.parser import text_string_to_metric_families
 
-from p4price.p4runtime.client import Client
 from p4price.service import Controller, Role
 from p4price.settings import Network
 from p4price.switch import Update
+from p4price.targets.p4runtime.client import Client
 
 SWITCHES, PORTS = 32, 8
 INTERVAL = 0.2

@@ -17,10 +17,10 @@ from typing import Any
 import grpc
 from p4.v1 import p4runtime_pb2 as p4rt
 
-from p4price.p4runtime import wire
-from p4price.p4runtime.schema import Schema
 from p4price.pipeline import load_pipeline
 from p4price.switch import Count
+from p4price.targets.p4runtime import wire
+from p4price.targets.p4runtime.schema import Schema
 from p4price.telemetry import PRICE_UNITS, TALLY_STRIDE, WAIT_UNITS_US, queue_id
 
 RATE = 1e9

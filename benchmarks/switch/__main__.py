@@ -18,7 +18,7 @@ from packets import builtin_packet_rate, priced
 
 from p4price.errors import P4PriceError
 from p4price.pipeline import load_pipeline
-from p4price_lab.emulation.sandbox import ISOLATE, search_path
+from p4price_lab.runners.mininet.sandbox import ISOLATE, search_path
 from p4price_switch.native import prebuild
 
 _INSIDE = "P4PRICE_BENCH_INSIDE"

@@ -7,9 +7,9 @@ from ctypes import CDLL, byref, c_bool, c_char_p, c_double, c_uint32, c_void_p
 from functools import cache
 from pathlib import Path
 
-from p4price.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.resources import resource
 from p4price.errors import P4PriceError
-from p4price.resources import resource
 from p4price_switch.native import Signatures, load
 
 _SIGNATURES: Signatures = {

@@ -6,7 +6,7 @@ from native import library
 from scapy.layers.inet import IP, TCP
 from scapy.layers.l2 import Ether
 
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.errors import P4PriceError
 from p4price.pipeline import load_pipeline
 from p4price.settings import SwitchSettings

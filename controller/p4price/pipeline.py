@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from p4price.base.files import anything, staging, write_file
+from p4price.base.resources import resource
 from p4price.errors import InputError, P4PriceError
-from p4price.files import anything, staging, write_file
-from p4price.resources import resource
 
 MAIN = "v1model/main.p4"
 JSON_NAME = "p4price.json"

@@ -7,21 +7,21 @@ from collections.abc import Callable, Mapping
 from concurrent import futures
 from contextlib import ExitStack
 
+from p4price.base.problems import quoted, suggestion
+from p4price.daemon.driver import Driver
+from p4price.daemon.filewatch import POLL_SECONDS, FileWatch, signature
+from p4price.daemon.journal import Journal, Role
+from p4price.daemon.metrics import serving
+from p4price.daemon.remote import Remote, listening
+from p4price.daemon.shared import Shared
+from p4price.daemon.store import ChangeStore, FilePath, state_folder, way_out
 from p4price.errors import InputError, P4PriceError
-from p4price.live.driver import Driver
-from p4price.live.filewatch import POLL_SECONDS, FileWatch, signature
-from p4price.live.journal import Journal, Role
-from p4price.live.metrics import serving
-from p4price.live.remote import Remote, listening
-from p4price.live.shared import Shared
-from p4price.live.store import ChangeStore, FilePath, state_folder, way_out
-from p4price.p4runtime.channel import credentials
-from p4price.p4runtime.client import NoAnswerError
 from p4price.settings import Network, Port, load_network
 from p4price.settings.network import read_network
-from p4price.settings.problems import quoted, suggestion
 from p4price.settings.writers import await_writer
 from p4price.status import PortStatus
+from p4price.targets.p4runtime.channel import credentials
+from p4price.targets.p4runtime.client import NoAnswerError
 
 __all__ = ["Controller", "Remote", "Role", "serve"]
 

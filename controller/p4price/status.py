@@ -10,19 +10,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
-from p4price.alarms import Alarm
-from p4price.class_tuner import ClassGoal
+from p4price.base.units import rough_time
 from p4price.connect import describe_build, watch
-from p4price.controller import PortState
+from p4price.control.alarms import Alarm
+from p4price.control.controller import PortState
+from p4price.control.held import Held, read_held
 from p4price.errors import InputError, P4PriceError
-from p4price.held import Held, read_held
 from p4price.laws import make_law
-from p4price.p4runtime.client import CONNECT_TIMEOUT, Client
-from p4price.services import Notes, read_services
+from p4price.queueing import Notes, read_services
 from p4price.settings import Network, Port, Queue, SwitchSettings
-from p4price.settings.units import rough_time
+from p4price.targets.p4runtime.client import CONNECT_TIMEOUT, Client
+from p4price.targets.traffic.builtin import BuiltinManager
 from p4price.telemetry import PortReading, read_classes, total
-from p4price.traffic.builtin import BuiltinManager
+from p4price.tuning.class_tuner import ClassGoal
 
 _Result = TypeVar("_Result")
 _Classes = tuple[PortReading, ...]

@@ -9,8 +9,8 @@ from collections.abc import Hashable
 from contextlib import closing
 from dataclasses import dataclass
 
+from p4price.base.units import MARKS_PER_WEIGHT
 from p4price.errors import InputError, P4PriceError
-from p4price.settings.units import MARKS_PER_WEIGHT
 from p4price_hosts.media.native import Average, Verdict
 from p4price_hosts.media.playlist import MAX_PROBES, MEMORY, PATIENCE, Arrival, Playlist, ns
 from p4price_hosts.media.trace import Trace

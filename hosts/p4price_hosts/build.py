@@ -4,8 +4,8 @@ import hashlib
 import platform
 from pathlib import Path
 
-from p4price.buildcache import cached_build, run_tool, warning_flags
-from p4price.resources import resource
+from p4price.base.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.resources import resource
 
 NAME_PLACEHOLDER = b"XXXXXXX"
 

@@ -15,8 +15,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from p4price.base.files import check_format
 from p4price.errors import InputError, P4PriceError, UnavailableError
-from p4price.files import check_format
 from p4price_hosts import libbpf
 from p4price_hosts.build import source_digest
 from p4price_hosts.leftovers import ALGORITHM_PREFIX, STRUCT_OPS

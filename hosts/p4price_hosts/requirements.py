@@ -5,7 +5,7 @@ import platform
 import re
 from pathlib import Path
 
-from p4price.buildcache import missing_tool
+from p4price.base.buildcache import missing_tool
 from p4price.errors import UnavailableError
 from p4price_hosts import libbpf
 

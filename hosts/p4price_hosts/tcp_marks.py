@@ -4,7 +4,7 @@ import re
 import time
 from typing import NamedTuple
 
-from p4price.buildcache import run_tool
+from p4price.base.buildcache import run_tool
 from p4price_hosts.udp.addresses import resolve
 
 _COUNTS = (r" delivered:(\d+)", r" delivered_ce:(\d+)", r" retrans:\d+/(\d+)")

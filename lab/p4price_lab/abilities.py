@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import p4price_hosts
-from p4price.buildcache import check_cache, missing_tool
+from p4price.base.buildcache import check_cache, missing_tool
 from p4price.errors import P4PriceError
 from p4price.pipeline import find_compiler, load_pipeline
-from p4price_lab import simulation
-from p4price_lab.emulation.requirements import machine_obstacles
+from p4price_lab.runners import ns3 as simulation
+from p4price_lab.runners.mininet.requirements import machine_obstacles
 
 
 class Ability(NamedTuple):

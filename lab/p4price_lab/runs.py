@@ -5,9 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from p4price.errors import InputError, P4PriceError, UnavailableError
-from p4price_lab import emulation, simulation
-from p4price_lab.emulation.extras import Extras
 from p4price_lab.results.recording import FlowTrace, Recording
+from p4price_lab.runners import mininet as emulation
+from p4price_lab.runners import ns3 as simulation
+from p4price_lab.runners.mininet.extras import Extras
 from p4price_lab.scenario import Scenario
 from p4price_lab.scenario.host_queues import with_host_queues
 from p4price_lab.stopping import Stop

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from p4price.base.listening import listening_address
+from p4price.base.tls import read_authority, read_identity
 from p4price.errors import InputError
-from p4price.listening import listening_address
-from p4price.tls import read_authority, read_identity
 from p4price_switch.limits import MAX_PORT, MAX_QUEUES, check
 from p4price_switch.serving import serve
 
@@ -148,7 +148,7 @@ def _by_port(option: str, words: Sequence[str], example: str) -> dict[int, str]:
 def _seconds(text: str | None) -> float:
     if text is None:
         return 0
-    from p4price.settings.units import parse_time
+    from p4price.base.units import parse_time
 
     try:
         return parse_time(text)

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from p4price.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.resources import resource
 from p4price.errors import P4PriceError
-from p4price.resources import resource
 from p4price_switch.translate import translate
 
 _RUNTIME = resource("softswitch/runtime")

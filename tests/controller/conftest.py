@@ -1,6 +1,6 @@
 import pytest
 
-from p4price.live import filewatch
+from p4price.daemon import filewatch
 from support.operating import Site, switch_with_ports
 
 

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 from frames import ECT1, full_size, is_marked
-from p4price.controller import SwitchController
+from p4price.base.resources import resource
+from p4price.control.controller import SwitchController
 from p4price.pipeline import load_pipeline
-from p4price.resources import resource
 from p4price.settings import SwitchSettings
 from p4price.switch import Count
 from p4price.telemetry import (

@@ -1,7 +1,7 @@
 import pytest
 
 from p4price.switch import Shape
-from p4price.traffic.bmv2 import packet_limits
+from p4price.targets.traffic.bmv2 import packet_limits
 
 LINK = Shape(rate_bps=12e6, buffer_bytes=150_000, frame_bytes=1500)  # 1000 a second, 100 ms
 

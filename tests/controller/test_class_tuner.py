@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from p4price import class_tuner
-from p4price.alarms import Alarm
-from p4price.class_tuner import ClassGoal, ClassTuning
+from p4price.control.alarms import Alarm
 from p4price.errors import InputError
-from p4price.services import allot, make_service
+from p4price.queueing import allot, make_service
 from p4price.settings import Port
 from p4price.settings.changes import changed_port
 from p4price.settings.describe import describe_queue
 from p4price.telemetry import PortReading
+from p4price.tuning import class_tuner
+from p4price.tuning.class_tuner import ClassGoal, ClassTuning
 
 GOAL = ClassGoal(0.01, k_range=(1, 4), d_range=(0.01, 0.05))
 TUNED = {"service": "rd", "k_range": ["1", "4"], "d_range": ["10ms", "50ms"]}

@@ -8,7 +8,7 @@ import pytest
 
 import frames
 from frames import ECT0, ECT1, NOT_ECT, datagram, ether, ipv4, ipv6, is_marked
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.settings import SwitchSettings
 from p4price_switch.core import Core

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from p4price.base.resources import resource
 from p4price.errors import P4PriceError
 from p4price.pipeline import compile_pipeline, load_pipeline
-from p4price.resources import resource
 
 
 @pytest.fixture

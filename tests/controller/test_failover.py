@@ -6,10 +6,10 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from p4price.daemon import driver
 from p4price.errors import P4PriceError
-from p4price.live import driver
-from p4price.p4runtime.client import Client
 from p4price.service import Controller, Remote, Role
+from p4price.targets.p4runtime.client import Client
 from p4price_switch.server.device import Device
 from support.operating import (
     Log,

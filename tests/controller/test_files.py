@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from p4price import files
+from p4price.base import files
 from p4price.errors import InputError, P4PriceError
 
 USER = (12345, 23456)

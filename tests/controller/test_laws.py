@@ -6,7 +6,7 @@ import pytest
 
 import models
 from frames import ECT1, full_size, is_marked, price_in, with_price
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.errors import InputError
 from p4price.laws import make_law
 from p4price.pipeline import load_pipeline

@@ -5,8 +5,8 @@ from collections import deque
 import pytest
 
 from p4price.switch import QueueLoad, Share
-from p4price.traffic.bmv2 import queue_limits
-from p4price.traffic.lending import Lender
+from p4price.targets.traffic.bmv2 import queue_limits
+from p4price.targets.traffic.lending import Lender
 
 CAPACITY, FRAME, STEP, BOUND = 1_250_000, 1500, 0.1, 0.02  # 10 Mb/s
 SHARES = (Share(2, 250_000), Share(1, 250_000, BOUND))

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from frames import CE, ECT1, full_size
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.errors import InputError, P4PriceError
 from p4price.pipeline import load_pipeline
 from p4price.settings import Port, SwitchSettings

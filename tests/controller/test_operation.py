@@ -12,8 +12,8 @@ import pytest
 
 from frames import full_size
 from p4price.connect import claim
+from p4price.daemon import metrics
 from p4price.errors import InputError, P4PriceError
-from p4price.live import metrics
 from p4price.service import Remote, serve
 from p4price.settings import SwitchSettings, load_network
 from p4price.status import measure

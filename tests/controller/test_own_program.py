@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
+from p4price.base.resources import resource
 from p4price.errors import InputError
-from p4price.own_program import checked_pipeline
 from p4price.pipeline import EXAMPLE, is_fresh, load_pipeline
-from p4price.resources import resource
 from p4price.settings import load_network
+from p4price.targets.v1model.own_program import checked_pipeline
 
 
 @pytest.fixture

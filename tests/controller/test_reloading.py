@@ -4,12 +4,12 @@ from contextlib import ExitStack
 
 import pytest
 
+from p4price.daemon import filewatch
+from p4price.daemon.filewatch import FileWatch
 from p4price.errors import P4PriceError
-from p4price.live import filewatch
-from p4price.live.filewatch import FileWatch
 from p4price.service import Role
 from p4price.settings import load_network
-from p4price.traffic.builtin import BuiltinManager
+from p4price.targets.traffic.builtin import BuiltinManager
 from support.operating import (
     VQ,
     network_text,

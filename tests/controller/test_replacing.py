@@ -5,15 +5,15 @@ import shutil
 
 import pytest
 
+from p4price.base.resources import resource
 from p4price.connect import connect, watch
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.errors import P4PriceError
 from p4price.pipeline import Pipeline, load_pipeline
-from p4price.resources import resource
 from p4price.service import Controller
 from p4price.settings import SwitchSettings, load_network
 from p4price.switch import Change, Entry, Prefix, Shape, Update
-from p4price.traffic.builtin import BuiltinManager
+from p4price.targets.traffic.builtin import BuiltinManager
 from support.operating import VQ, network_text, switch_entry
 from support.softswitch import COMPILED
 

@@ -3,9 +3,9 @@
 import pytest
 
 from frames import ECT1, datagram, ether, ipv4, ipv6, is_marked, segment, tcp, udp
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.errors import P4PriceError
-from p4price.services import read_service
+from p4price.queueing import read_service
 from p4price.settings import SwitchSettings, load_network
 from p4price.settings.queue import LAWS
 from p4price.telemetry import read_delay_histogram, read_longest_wait, read_ports

@@ -7,12 +7,12 @@ import pytest
 
 from frames import full_size
 from p4price import status
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.errors import P4PriceError
 from p4price.settings import load_network
 from p4price.status import measure
 from p4price.switch import Change, Shape, Update
-from p4price.traffic.builtin import BuiltinManager
+from p4price.targets.traffic.builtin import BuiltinManager
 from support.operating import VQ
 
 
@@ -113,7 +113,7 @@ def test_a_switch_with_no_rate_at_all_is_not_passed_over(site):
 
 def test_a_record_from_a_newer_release_is_refused(site, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("p4price.record.FORMAT", 2)
+        patch.setattr("p4price.control.record.FORMAT", 2)
         site.configure()
     with pytest.raises(P4PriceError, match="from a newer p4price"):
         look(site)

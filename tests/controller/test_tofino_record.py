@@ -4,13 +4,13 @@ import shutil
 
 import pytest
 
+from p4price.base.resources import resource
 from p4price.connect import connect
 from p4price.errors import P4PriceError
 from p4price.pipeline import HASH_NAME
-from p4price.resources import resource
 from p4price.settings import load_network
 from p4price.status import measure
-from p4price.tofino import client, outputs, tables
+from p4price.targets.tofino import client, outputs, tables
 from support.operating import VQ, network_text
 from support.tofino import TWIN, ChipQueues
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from p4.v1 import p4runtime_pb2 as p4rt
 
-from p4price.p4runtime import wire
 from p4price.switch import Count
+from p4price.targets.p4runtime import wire
 
 INT64 = st.integers(0, 2**63 - 1)
 

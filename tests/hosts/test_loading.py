@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from p4price.base.resources import resource
 from p4price.errors import UnavailableError
-from p4price.resources import resource
 from p4price_hosts import PricedTcp, Sender, libbpf, load_priced_tcp, unavailable
 
 # "unlinked" takes the way of kernels before 6.4, which newer ones still offer.

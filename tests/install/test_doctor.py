@@ -8,8 +8,8 @@ import pytest
 import typer
 
 import p4price_hosts
+from p4price.base.resources import resource
 from p4price.errors import InputError
-from p4price.resources import resource
 from p4price_lab.cli.doctor import doctor
 from p4price_lab.scenario.shipped import find_scenario
 

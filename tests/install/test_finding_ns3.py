@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from p4price_lab import runs
-from p4price_lab.simulation.build import find_ns3
+from p4price_lab.runners.ns3.build import find_ns3
 
 HEADERS = ("queue-disc.h", "tcp-bbr.h")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 
 LACKING = re.compile(r"\b(os\.(memfd_create|pidfd_open|setns|unshare)|socket\.TCP_NOTSENT_LOWAT)\b")
 

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 
 PACKAGES = {"p4price", "p4price_hosts", "p4price_lab", "p4price_switch"}
 # The checkout's folders leave the search path, and the unpacked wheel takes their place.
@@ -17,7 +17,7 @@ import sys
 site, checkout = sys.argv.pop(1), sys.argv.pop(1)
 ours = [f"{checkout}/{name}" for name in ("controller", "hosts", "lab", "softswitch")]
 sys.path[:] = [site, *(entry for entry in sys.path if entry not in ours)]
-from p4price.resources import resource
+from p4price.base.resources import resource
 assert str(resource("")).startswith(site)
 from p4price_lab.cli import main
 main()

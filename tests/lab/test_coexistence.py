@@ -2,7 +2,7 @@
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from support.lab import Outcome
 
 pytestmark = pytest.mark.root

@@ -17,7 +17,7 @@ import pytest
 from scapy.layers.inet import IP
 from scapy.utils import rdpcap
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 
 P4PRICE = Path(sys.executable).with_name("p4price")
 SCENARIO = """

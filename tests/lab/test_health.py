@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from p4price_lab.emulation.control import timetable
-from p4price_lab.emulation.health import CpuUse, judge
+from p4price_lab.runners.mininet.control import timetable
+from p4price_lab.runners.mininet.health import CpuUse, judge
 
 START = CpuUse(time=100, total=500, idle=400, stolen=7, threads={("switch s1", "9"): 3})
 

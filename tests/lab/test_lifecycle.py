@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from p4price_lab.emulation import sandbox
+from p4price_lab.runners.mininet import sandbox
 from support.waiting import eventually
 
 pytestmark = pytest.mark.root

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from p4price.buildcache import cached_build
+from p4price.base.buildcache import cached_build
 from p4price.errors import P4PriceError
 from p4price.pipeline import write_stamped
 from p4price_lab import results, runs
@@ -39,7 +39,7 @@ class Lab:
 def lab(p4price, monkeypatch):
     lab = Lab()
     monkeypatch.setitem(runs.TARGETS, "builtin", runs.Target(lab.record, lambda _: None, True))
-    monkeypatch.setattr("p4price_lab.emulation.started_ahead", nullcontext)
+    monkeypatch.setattr("p4price_lab.runners.mininet.started_ahead", nullcontext)
     monkeypatch.setattr("p4price_lab.cli.run_extras.missing_tool", lambda *_, **__: None)
     monkeypatch.setattr(report, "run_report", lambda saved: "")  # plots take most of a run's time
     Path("test.yaml").write_text(ONE_LINK)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_hosts import loader
 from support.lab import Outcome
 

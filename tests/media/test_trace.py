@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from p4price.base.resources import resource
 from p4price.errors import InputError
-from p4price.resources import resource
 from p4price_hosts.media.trace import SYNTHETIC, Trace, read_trace
 from p4price_lab.cli import app
 

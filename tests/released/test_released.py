@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from p4price.base.problems import Problem
 from p4price.settings import Port, Queue, load_network
-from p4price.settings.problems import Problem
 from p4price_lab import results
 from p4price_lab.results.archive import decode, encode
 from p4price_lab.results.comparing import load_runs

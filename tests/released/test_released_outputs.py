@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_lab import results
 from p4price_lab.scenario import parse_scenario
 from support.commands import PLAN, contents, in_an_empty_folder  # noqa: F401

@@ -5,8 +5,8 @@ import re
 import pytest
 from typer.testing import CliRunner
 
+from p4price.base.resources import resource
 from p4price.errors import InputError
-from p4price.resources import resource
 from p4price_lab.cli import app
 from p4price_lab.reproduce import papers
 from p4price_lab.reproduce.experiment import Experiment, Figure, Paper, Setup

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_lab.cli.check import check
 from p4price_lab.results import summarise
 from p4price_lab.results.recording import Recording

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from p4price.base import units
 from p4price.errors import InputError
-from p4price.settings import Network, Port, Route, SwitchSettings, units
+from p4price.settings import Network, Port, Route, SwitchSettings
 from p4price_lab.cli.check import check
 from p4price_lab.scenario import Flow, Link, LinkQueue, Scenario
 from p4price_lab.scenario.generators import Generator

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from p4price.settings import Buffer, units
+from p4price.base import units
+from p4price.settings import Buffer
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
 

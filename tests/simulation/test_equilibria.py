@@ -9,9 +9,9 @@ from typing import NamedTuple
 import pytest
 from scipy.optimize import brentq
 
-from p4price.resources import resource
-from p4price_lab import simulation
+from p4price.base.resources import resource
 from p4price_lab.results import summarise
+from p4price_lab.runners import ns3 as simulation
 from p4price_lab.scenario import load_scenario
 from support.simulation import FRAME, PAYLOAD, summary
 

@@ -1,6 +1,6 @@
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_lab.results import summarise
 from p4price_lab.runs import run_scenario
 from p4price_lab.scenario import load_scenario, parse_scenario

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from support.simulation import FRAME, PAYLOAD, forward_link, one_link, record, summary
 
 pytestmark = pytest.mark.ns3

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from p4price.buildcache import cache_root
+from p4price.base.buildcache import cache_root
 from p4price.errors import InputError, P4PriceError, UnavailableError
-from p4price_lab import simulation
+from p4price_lab.runners import ns3 as simulation
+from p4price_lab.runners.ns3.build import simulator_library
 from p4price_lab.scenario import parse_scenario
-from p4price_lab.simulation.build import simulator_library
 from support.simulation import one_link, record
 
 PRICED = "rate: 10Mbit, queue: {law: sbrm}"

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import pytest
 
-from p4price.resources import resource
-from p4price_lab import simulation
+from p4price.base.resources import resource
 from p4price_lab.results import summarise
+from p4price_lab.runners import ns3 as simulation
 from p4price_lab.scenario import load_scenario
 from support.simulation import forward_link, one_link, record, summary
 

@@ -80,7 +80,7 @@ class Queues:
 
 def fuzz_packets(dice, rounds, folder, _):
     """Our own pipeline under each law and service, from the offloads to the link."""
-    from p4price.controller import SwitchController
+    from p4price.control.controller import SwitchController
     from p4price.pipeline import load_pipeline
     from p4price.settings import SwitchSettings
 

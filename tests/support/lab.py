@@ -15,8 +15,8 @@ import pytest
 
 from p4price.connect import connect
 from p4price_lab import results, runs
-from p4price_lab.emulation import runner, sandbox, traffic
-from p4price_lab.emulation.targets import TARGETS
+from p4price_lab.runners.mininet import runner, sandbox, traffic
+from p4price_lab.runners.mininet.targets import TARGETS
 from p4price_lab.scenario import parse_scenario
 
 BOTH_TARGETS = ["builtin", pytest.param("bmv2", marks=pytest.mark.bmv2)]

@@ -5,7 +5,7 @@ import subprocess
 from ctypes import c_bool, c_char_p, c_double, c_uint16, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_switch.native import load
 from p4price_switch.shares import native_shares
 from support.softswitch import wired_relay

@@ -5,8 +5,8 @@ import struct
 import subprocess
 from functools import partial
 
-from p4price.buildcache import warning_flags
-from p4price.resources import resource
+from p4price.base.buildcache import warning_flags
+from p4price.base.resources import resource
 from p4price_hosts import Sender
 from p4price_hosts.view import RawView
 

@@ -1,7 +1,7 @@
 """Runs scenarios in ns-3."""
 
-from p4price_lab import simulation
 from p4price_lab.results import summarise
+from p4price_lab.runners import ns3 as simulation
 from p4price_lab.scenario import parse_scenario
 
 FRAME, PAYLOAD = 1514, 1448

@@ -3,17 +3,17 @@
 from functools import cache
 from unittest.mock import patch
 
-from p4price.controller import SwitchController
-from p4price.p4runtime.schema import Schema
+from p4price.base.resources import resource
+from p4price.control.controller import SwitchController
 from p4price.pipeline import Pipeline
-from p4price.resources import resource
 from p4price.switch import Cell, Count
-from p4price.tofino.bfrt import ALL_PIPES
-from p4price.tofino.outputs import COMPILED, P4INFO_NAME
-from p4price.tofino.switch import TofinoSwitch
-from p4price_lab import simulation
+from p4price.targets.p4runtime.schema import Schema
+from p4price.targets.tofino.bfrt import ALL_PIPES
+from p4price.targets.tofino.outputs import COMPILED, P4INFO_NAME
+from p4price.targets.tofino.switch import TofinoSwitch
 from p4price_lab.results import summarise
-from p4price_lab.simulation import network, runner
+from p4price_lab.runners import ns3 as simulation
+from p4price_lab.runners.ns3 import network, runner
 
 FOLDER = resource("p4src") / COMPILED
 TWIN = Pipeline(FOLDER / "twin.json", FOLDER / f"twin.{P4INFO_NAME}")

@@ -9,7 +9,7 @@ from collections import deque
 from ctypes import c_int32, c_uint32, c_uint64, c_void_p
 from typing import NamedTuple
 
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.settings import SwitchSettings
 from p4price_switch.core import Core

@@ -6,11 +6,11 @@ import struct
 
 import pytest
 
+from p4price.base.resources import resource
 from p4price.errors import P4PriceError
 from p4price.pipeline import load_pipeline
-from p4price.resources import resource
-from p4price.tofino import build, outputs
-from p4price.tofino.device_config import device_config
+from p4price.targets.tofino import build, outputs
+from p4price.targets.tofino.device_config import device_config
 from support.tofino import FOLDER, schema_of
 
 

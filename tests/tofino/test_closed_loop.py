@@ -1,6 +1,6 @@
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_lab.scenario import load_scenario
 from support.tofino import simulate_twin
 

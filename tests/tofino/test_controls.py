@@ -11,7 +11,7 @@ from scapy.all import Ether
 import frames
 import models
 from frames import CE, ECT0, NOT_ECT, datagram, ether, ipv4, ipv6, is_marked, tcp, traffic_class
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.settings import SwitchSettings
 from p4price.telemetry import read_delay_histogram, read_ports
 from p4price_switch.core import Core

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from p4price.switch import Prefix
-from p4price.tables import CERTAIN
-from p4price.tofino import lookups
+from p4price.targets.tofino import lookups
+from p4price.targets.v1model.tables import CERTAIN
 
 STEP = 1 / 65536  # a draw has 16 bits
 

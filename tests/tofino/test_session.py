@@ -5,15 +5,15 @@ import shutil
 import pytest
 from p4.v1.p4runtime_pb2 import TableEntry
 
+from p4price.base.resources import resource
 from p4price.connect import connect, watch
 from p4price.errors import InputError, P4PriceError
 from p4price.pipeline import HASH_NAME, load_pipeline
-from p4price.resources import resource
 from p4price.settings import SwitchSettings
 from p4price.switch import Entry
+from p4price.targets.tofino import client, outputs, tables
+from p4price.targets.tofino.bfrt import ALL_PIPES
 from p4price.telemetry import read_ports
-from p4price.tofino import client, outputs, tables
-from p4price.tofino.bfrt import ALL_PIPES
 from p4price_switch.server import running_switch
 from support.tofino import FOLDER, TWIN, ChipQueues
 

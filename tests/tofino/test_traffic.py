@@ -18,8 +18,8 @@ import pytest
 from p4price.errors import P4PriceError
 from p4price.settings.tofino import CHIPS
 from p4price.switch import Shape, Share
-from p4price.tofino.bfrt import ALL_PIPES, BfRuntime, Sized
-from p4price.tofino.traffic import TofinoManager
+from p4price.targets.tofino.bfrt import ALL_PIPES, BfRuntime, Sized
+from p4price.targets.tofino.traffic import TofinoManager
 from support.tofino import ChipQueues
 
 SOURCES = Path(os.environ.get("OPEN_P4STUDIO", ""), "pkgsrc/bf-drivers/src/bf_rt")

@@ -3,16 +3,16 @@
 import pytest
 from p4.config.v1.p4info_pb2 import ActionRef, MatchField
 
-from p4price.controller import SwitchController
+from p4price.control.controller import SwitchController
 from p4price.errors import InputError, P4PriceError
 from p4price.laws import make_law
-from p4price.services import read_service
+from p4price.queueing import read_service
 from p4price.settings import SwitchSettings
 from p4price.settings.tofino import CHIPS
 from p4price.switch import Change, Count, Entry, Prefix
-from p4price.tofino.outputs import build_name
-from p4price.tofino.switch import TofinoSwitch
-from p4price.tofino.traffic import TofinoManager
+from p4price.targets.tofino.outputs import build_name
+from p4price.targets.tofino.switch import TofinoSwitch
+from p4price.targets.tofino.traffic import TofinoManager
 from support.tofino import ChipQueues, schema_of
 
 PORTS = [pipe * 128 + 4 * group for pipe in range(4) for group in range(16)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 
 SEGMENT = 1448
 RTT = 0.02

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 
 TOKEN, WINDOW, SIZE = 0xA1B2C3D4, 128, 100
 OPEN, ACCEPT, DATA, ACK = range(0x10, 0x14)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_hosts.udp import native
 from p4price_hosts.udp.native import State
 from support import udp_peer

@@ -9,7 +9,7 @@ import pytest
 from scapy.layers.inet import IP, TCP, UDP, IPOption
 from scapy.layers.inet6 import IPv6, IPv6ExtHdrHopByHop
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_hosts import Sender, load_priced_tcp
 from p4price_lab.layers import (
     HopByHopPrice,

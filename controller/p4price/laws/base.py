@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from copy import copy
 from typing import ClassVar, TypeVar
 
-from p4price.alarms import Alarm
+from p4price.base.units import MARKS_PER_WEIGHT
+from p4price.control.alarms import Alarm
 from p4price.settings import Port
-from p4price.settings.units import MARKS_PER_WEIGHT
 from p4price.switch import Entry, Switch
 from p4price.telemetry import PortReading
 from p4price.tuner import LONGEST_INTERVAL, Observation

@@ -7,7 +7,7 @@ from typing import ClassVar
 from p4price.laws.base import PortLaw, fixed
 from p4price.settings import Port
 from p4price.switch import Entry
-from p4price.tables import (
+from p4price.targets.v1model.tables import (
     BIT_CHANCE_TABLE,
     MAX_LOG_GAIN,
     bit_chance_entries,

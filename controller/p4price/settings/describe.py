@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from p4price.base.units import format_rate, format_time, rough_time
 from p4price.settings.network import Network, Route, SwitchSettings
 from p4price.settings.port import Port
 from p4price.settings.queue import PARAMETERS, Queue
-from p4price.settings.units import format_rate, format_time, rough_time
 
 _MAX_ROWS = 20
 

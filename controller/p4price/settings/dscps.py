@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from p4price.settings import units
-from p4price.settings.problems import quoted
+from p4price.base import units
+from p4price.base.problems import quoted
 
 _NAMES = {
     "le": 1,

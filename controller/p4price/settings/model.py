@@ -5,7 +5,7 @@ from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from p4price.settings.problems import Problem, ProblemsError, closest, listed, quoted
+from p4price.base.problems import Problem, ProblemsError, closest, listed, quoted
 
 ModelT = TypeVar("ModelT", bound="Model")
 

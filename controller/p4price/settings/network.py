@@ -10,6 +10,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, PrivateAttr
 
+from p4price.base.problems import Place, Problem, quoted
 from p4price.settings.document import read_document
 from p4price.settings.dscps import DelayDscps
 from p4price.settings.fields import Mac, NodeName, text_of, whole
@@ -17,7 +18,6 @@ from p4price.settings.files import WithFiles
 from p4price.settings.model import Model, pair
 from p4price.settings.origin import Origin
 from p4price.settings.port import MAX_PORT, Port
-from p4price.settings.problems import Place, Problem, quoted
 from p4price.settings.program import Program
 from p4price.settings.queue import DEFAULT_DELAY_DSCPS
 from p4price.settings.tls import Tls

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from p4price.settings import units
+from p4price.base import units
 from p4price.settings.fields import Wait, ranged
 from p4price.settings.model import pair
 

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 import yaml
 
-from p4price.settings.problems import Place, Problem, ProblemsError, quoted
-from p4price.settings.units import comma_advice
+from p4price.base.problems import Place, Problem, ProblemsError, quoted
+from p4price.base.units import comma_advice
 
 MAX_DEPTH = 16
 MAX_VALUES = 200_000  # an alias counts as all that it stands for

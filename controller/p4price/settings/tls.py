@@ -5,9 +5,9 @@ from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator
 
+from p4price.base.problems import Problem
 from p4price.settings.fields import text_of
 from p4price.settings.files import FileName, WithFiles
-from p4price.settings.problems import Problem
 
 __all__ = ["FileName", "Tls"]
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator
 
+from p4price.base.problems import Place, Problem
 from p4price.settings.fields import choice, text_of, whole
 from p4price.settings.files import FileName, WithFiles
 from p4price.settings.port import Port
-from p4price.settings.problems import Place, Problem
 
 if TYPE_CHECKING:
     from p4price.settings.network import SwitchSettings

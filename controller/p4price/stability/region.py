@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from p4price.base.units import rough_time as rough_time
 from p4price.laws import make_law
 from p4price.laws.price_rule import PriceRule
 from p4price.laws.red import MAX_P
 from p4price.settings import Network, Port
-from p4price.settings.units import rough_time as rough_time
 from p4price.tuner import DEFAULT_MAX_RTT, SENDER_GAIN, Goal
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from p4price.base.problems import quoted
+from p4price.base.resources import resource
 from p4price.errors import InputError
-from p4price.resources import resource
-from p4price.settings.problems import quoted
 from p4price_hosts.media.headings import (
     OTHER_UNITS,
     SIZE_WORDS,

@@ -11,9 +11,9 @@ from contextlib import suppress
 from ctypes import c_char_p, c_double, c_int32, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
-from p4price.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.resources import resource
 from p4price.errors import UnavailableError
-from p4price.resources import resource
 from p4price_hosts.media.native import Average, Plan
 from p4price_hosts.media.playlist import ns
 from p4price_hosts.sender import Sender

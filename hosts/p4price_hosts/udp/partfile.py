@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from p4price import files
+from p4price.base import files
 from p4price.errors import InputError, P4PriceError
 from p4price_hosts.udp.pumps import digest_of
 

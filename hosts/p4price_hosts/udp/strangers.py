@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from p4price.files import invoker
+from p4price.base.files import invoker
 
 _NETWORK = Path("/proc/thread-self/net")
 _Host = ipaddress.IPv4Address | ipaddress.IPv6Address

@@ -6,8 +6,8 @@ from importlib import import_module
 
 import typer
 
+from p4price.base.files import invoker
 from p4price.errors import P4PriceError
-from p4price.files import invoker
 
 COMMANDS = (
     "run",

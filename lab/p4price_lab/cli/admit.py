@@ -57,7 +57,7 @@ def admit(
 ) -> None:
     """Decide whether a call may start. Exits with 0 if so, 3 if not, and 1 if it cannot tell."""
     signals = StopSignals()
-    from p4price.settings.units import parse_rate
+    from p4price.base.units import parse_rate
     from p4price_hosts import admission
     from p4price_hosts.installation import check_weight
     from p4price_hosts.tcp_marks import watch_tcp

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from p4price import files
+from p4price.base import files
 from p4price.errors import InputError
 
 

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
+from p4price.base.files import invoker
 from p4price.errors import InputError, P4PriceError
-from p4price.files import invoker
 from p4price_lab.cli.sender_options import Gain, Law, Phi, Weight, sender_from
 
 # Whatever follows the command's name is the command's, even with no `--`.

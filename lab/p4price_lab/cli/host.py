@@ -78,7 +78,7 @@ def slow_start(
 
 
 def _cap(text: str) -> float:
-    from p4price.settings.units import parse_number
+    from p4price.base.units import parse_number
 
     if text.strip().lower() == "none":
         return math.inf

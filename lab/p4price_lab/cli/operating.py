@@ -56,7 +56,7 @@ def finite(option: str, seconds: float) -> float:
 
 def in_force(network: Path, state: Path | None) -> tuple["Network", list[str]]:
     """The file with its live changes, and a line on each of them."""
-    from p4price.live.store import ChangeStore, applied, standing, state_folder
+    from p4price.daemon.store import ChangeStore, applied, standing, state_folder
     from p4price.settings import load_network
     from p4price.settings.describe import describe_port
 

@@ -12,16 +12,16 @@ import typer
 from rich.console import Console
 
 from p4price.errors import P4PriceError, UnavailableError
-from p4price_lab import emulation
 from p4price_lab.cli.progress import traffic_progress
 from p4price_lab.cli.run_extras import Wishes, capture_folder, granted, show_captures
 from p4price_lab.cli.signals import StopSignals
 from p4price_lab.cli.streams import outliving_the_terminal
+from p4price_lab.runners import mininet as emulation
 from p4price_lab.stopping import Stop
 
 if TYPE_CHECKING:
-    from p4price_lab.emulation.extras import Extras
     from p4price_lab.results.recording import Recording
+    from p4price_lab.runners.mininet.extras import Extras
     from p4price_lab.scenario import Scenario
 
 _FALLBACK_TARGET = "ns3"

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from p4price.buildcache import missing_tool
+from p4price.base.buildcache import missing_tool
+from p4price.base.files import staging
 from p4price.errors import InputError, UnavailableError
-from p4price.files import staging
-from p4price_lab.emulation.extras import Extras, Page, Terminal
+from p4price_lab.runners.mininet.extras import Extras, Page, Terminal
 
 if TYPE_CHECKING:
     from p4price_lab.scenario import Scenario

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import typer
 
-from p4price import files
+from p4price.base import files
 from p4price.errors import InputError, P4PriceError
 from p4price_lab.results.destination import RECORDING, check_destination, file_name, free_name
 

@@ -30,7 +30,7 @@ def set_(
 
     The file is not edited. The change holds across restarts, until the file changes that port.
     """
-    from p4price.live.remote import Remote
+    from p4price.daemon.remote import Remote
     from p4price.settings.describe import describe_port
 
     if reset == bool(values):
@@ -43,7 +43,7 @@ def set_(
 
 
 def _parse(words: Sequence[str]) -> dict[str, object]:
-    from p4price.settings.problems import quoted
+    from p4price.base.problems import quoted
 
     values: dict[str, object] = {}
     for word in words:

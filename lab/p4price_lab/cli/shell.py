@@ -27,10 +27,10 @@ def shell(
     ] = False,
 ) -> None:
     """Open p4runtime-shell on a switch, beside its controller."""
+    from p4price.base.problems import listed, quoted, suggestion
     from p4price.connect import watch
-    from p4price.p4runtime.election import FIRST_ID, standby_id
     from p4price.settings import load_network
-    from p4price.settings.problems import listed, quoted, suggestion
+    from p4price.targets.p4runtime.election import FIRST_ID, standby_id
 
     switches = load_network(network).switches
     if switch is None and len(switches) > 1:

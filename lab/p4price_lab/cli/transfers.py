@@ -24,7 +24,7 @@ _SHORTEST_TIMEOUT = 1.0  # a few keep-alives
 
 
 def parse_period(option: str, text: str, shortest: float = _SHORTEST_TIMEOUT) -> float:
-    from p4price.settings.units import format_time, parse_time
+    from p4price.base.units import format_time, parse_time
 
     try:
         seconds = parse_time(text)

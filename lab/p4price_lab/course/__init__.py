@@ -1,8 +1,8 @@
 """The course: five labs, each with starting files and a check that students run themselves."""
 
+from p4price.base.problems import quoted, suggestion
+from p4price.base.units import parse_fraction, parse_time
 from p4price.errors import InputError
-from p4price.settings.problems import quoted, suggestion
-from p4price.settings.units import parse_fraction, parse_time
 from p4price_lab.course import goals
 from p4price_lab.course.lab import Lab, Question
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import pstdev
 from typing import Any
 
+from p4price.base.units import format_time
 from p4price.errors import InputError
 from p4price.pipeline import MAIN, SOURCES_VARIABLE, compile_pipeline, is_fresh
-from p4price.settings.units import format_time
 from p4price_lab.course.lab import Goal, Work
 from p4price_lab.course.sources import bring_up_to_date
 from p4price_lab.reproduce.measures import link_named

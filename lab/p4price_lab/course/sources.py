@@ -4,10 +4,10 @@ import hashlib
 import json
 from pathlib import Path
 
-from p4price import files
+from p4price.base import files
+from p4price.base.resources import resource
 from p4price.errors import InputError
 from p4price.pipeline import PIPELINE
-from p4price.resources import resource
 
 # The digest of each file as we wrote it, which tells our files from the student's.
 _ORIGINALS = ".originals.json"

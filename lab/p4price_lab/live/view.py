@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from p4price.controller import SwitchController
+from p4price.base.problems import quoted
+from p4price.base.units import format_rate, format_time
+from p4price.control.controller import SwitchController
 from p4price.errors import InputError
 from p4price.settings import Port
-from p4price.settings.problems import quoted
-from p4price.settings.units import format_rate, format_time
 from p4price_lab.results.links import MeasuredLink
 from p4price_lab.results.recording import LinkTrace
 from p4price_lab.scenario import LinkEnd, Scenario

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from p4price import files
+from p4price.base import files
+from p4price.base.units import rough_time
 from p4price.errors import InputError
-from p4price.settings.units import rough_time
 from p4price.stability.nyquist import contour, crossing
 from p4price.stability.plan import Plan
 from p4price_lab.results.report.chart import COLOURS, GREY, INK, STYLE

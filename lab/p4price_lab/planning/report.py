@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
+from p4price.base.units import MARKS_PER_WEIGHT, format_rate, format_time, rough_time
 from p4price.settings.describe import section
-from p4price.settings.units import MARKS_PER_WEIGHT, format_rate, format_time, rough_time
 from p4price.stability.nyquist import Crossing
 from p4price.stability.plan import Plan
 from p4price.tuner import MAX_PRICE, Goal

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from p4price.resources import resource
+from p4price.base.resources import resource
 from p4price_lab.reproduce.tolerances import UNPUBLISHED, Published
 from p4price_lab.results.run import Run
 from p4price_lab.scenario import Scenario, load_scenario

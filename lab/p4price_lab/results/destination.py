@@ -12,8 +12,8 @@ from pathlib import Path
 
 import yaml
 
+from p4price.base.files import beginning, check_format, check_writable
 from p4price.errors import InputError
-from p4price.files import beginning, check_format, check_writable
 
 RECORDING = "recording.json"
 SUMMARY = "summary.json"

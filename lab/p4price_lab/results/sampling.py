@@ -1,6 +1,6 @@
 """Fills a link's trace from what its controller reads, alike in real and in virtual time."""
 
-from p4price.port_control import PortState
+from p4price.control.port_control import PortState
 from p4price.switch import Switch
 from p4price.telemetry import read_delay_histogram, read_longest_wait
 from p4price_lab.results.recording import LinkSample, LinkTrace

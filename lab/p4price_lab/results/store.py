@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from p4price import files
+from p4price.base import files
 from p4price.errors import InputError
 from p4price_lab.results.archive import SavedRun, decode, encode
 from p4price_lab.results.csvfiles import CSV_FILES, csv_text

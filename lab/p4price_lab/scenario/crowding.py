@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
+from p4price.base.units import format_rate, format_time, rough_time
 from p4price.laws import make_law
 from p4price.settings import Port, Queue
 from p4price.settings.describe import counted
-from p4price.settings.units import format_rate, format_time, rough_time
 from p4price_lab.scenario.flow import Flow
 from p4price_lab.scenario.scenario import Scenario
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from p4price.settings.problems import Problem, ProblemsError, listed, quoted
+from p4price.base.problems import Problem, ProblemsError, listed, quoted
 from p4price_lab.scenario.flow import Flow, FlowSettings, Label, parse_label
 
 

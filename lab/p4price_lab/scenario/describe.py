@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from p4price.base.units import format_rate, format_time
 from p4price.settings.describe import counted, describe_port, section
-from p4price.settings.units import format_rate, format_time
 from p4price_lab.scenario.checks import TARGETS, target_problems
 from p4price_lab.scenario.flow import Flow
 from p4price_lab.scenario.link import Link

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from p4price.base.problems import Problem, quoted
+from p4price.base.units import format_rate, format_time
 from p4price.errors import InputError
 from p4price.settings.describe import counted
-from p4price.settings.problems import Problem, quoted
-from p4price.settings.units import format_rate, format_time
 from p4price_hosts.media.playlist import MAX_PROBES, Arrival, Playlist, VideoRule
 from p4price_hosts.media.trace import Headings, Trace, read_trace
 from p4price_lab.scenario.flow import Flow, FlowInstance

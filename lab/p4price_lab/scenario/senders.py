@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from p4price.base.units import format_rate
 from p4price.settings import Queue
-from p4price.settings.units import format_rate
 from p4price_hosts.sender import Sender
 from p4price_lab.scenario.flow import MARKS_PER_WEIGHT, Flow
 from p4price_lab.scenario.topology import LinkEnd, Topology

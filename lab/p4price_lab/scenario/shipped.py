@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from p4price.base.problems import suggestion
+from p4price.base.resources import resource
 from p4price.errors import InputError
-from p4price.resources import resource
-from p4price.settings.problems import suggestion
 
 _NAME = re.compile(r"[\w-]+(/[\w-]+)*")
 

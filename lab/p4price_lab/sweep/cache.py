@@ -5,8 +5,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from p4price.base.files import anything, check_format, write_file
 from p4price.errors import P4PriceError
-from p4price.files import anything, check_format, write_file
 from p4price_lab.results.destination import RECORDING, SCENARIO, SUMMARY
 from p4price_lab.results.run import SUMMARY_FORMAT, Summary
 from p4price_lab.results.store import LABEL, read_label

@@ -9,10 +9,10 @@ from importlib.resources import files
 from pathlib import Path
 
 import p4price_hosts
+from p4price.base.resources import resource
 from p4price.errors import UnavailableError
 from p4price.pipeline import sources_in_use
-from p4price.resources import resource
-from p4price_lab.simulation.build import find_ns3
+from p4price_lab.runners.ns3.build import find_ns3
 
 _PACKAGES = ("p4price", "p4price_hosts", "p4price_lab", "p4price_switch")
 _RESOURCES = ("hosts", "softswitch", "topologies/traces")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from p4price.base.files import check_writable
 from p4price.errors import InputError
-from p4price.files import check_writable
 from p4price_lab import runs
 from p4price_lab.results.run import Summary
 from p4price_lab.scenario import TARGETS, Scenario

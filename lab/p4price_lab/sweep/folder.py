@@ -6,7 +6,7 @@ import itertools
 import os
 from pathlib import Path
 
-from p4price import files
+from p4price.base import files
 from p4price.errors import InputError
 
 POINTS = "points"

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from p4.v1 import p4runtime_pb2 as p4rt
 
-from p4price.p4runtime.wire import fields
 from p4price.switch import Prefix
+from p4price.targets.p4runtime.wire import fields
 
 
 class PlainUpdate(NamedTuple):

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 import grpc
 from p4.v1 import p4runtime_pb2 as p4rt
 
-from p4price.p4runtime import wire
 from p4price.switch import Count
+from p4price.targets.p4runtime import wire
 from p4price_switch.server.device import Device, Loaded
 from p4price_switch.server.p4runtime import P4RuntimeService
 from p4price_switch.server.status import UNPARSABLE

@@ -5,7 +5,7 @@ from typing import Any
 import grpc
 from p4.v1 import p4runtime_pb2 as p4rt
 
-from p4price.p4runtime import wire
+from p4price.targets.p4runtime import wire
 from p4price_switch.server.p4runtime import P4RuntimeService
 from p4price_switch.server.plain import read_update
 from p4price_switch.server.status import UNPARSABLE

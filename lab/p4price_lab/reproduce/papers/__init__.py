@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from p4price.base.problems import quoted, suggestion
 from p4price.errors import InputError
-from p4price.settings.problems import quoted, suggestion
 from p4price_lab.reproduce.experiment import Experiment, Paper
 from p4price_lab.reproduce.papers import athuraliya_low, kodama, podlesny, siris, zimmermann
 

@@ -1,0 +1,1 @@
+"""What every package needs: units, messages, files, addresses and the build cache."""

@@ -1,0 +1,1 @@
+"""One switch and one port, with no clock."""

@@ -1,0 +1,287 @@
+"""Configures and tunes one switch. It has no clock: gRPC and ns-3 each drive it with their own."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from p4price.base.problems import dotted
+from p4price.control.port_control import PORT_TABLES, PortControl, PortState
+from p4price.control.reconcile import Key, by_key, key_of, reconcile
+from p4price.errors import InputError, P4PriceError
+from p4price.laws import LAW_TABLES
+from p4price.laws.base import CHOICE_TABLE
+from p4price.queueing import allot
+from p4price.settings import Port, SwitchSettings
+from p4price.settings.changes import changed_port
+from p4price.switch import Change, Entry, Switch, TrafficManager, Update
+from p4price.targets.v1model.forwarding import FORWARDING_TABLES, forwarding_entries
+from p4price.targets.v1model.tables import DECAY_ENTRIES, STATIC_TABLES, static_entries
+from p4price.telemetry import PortReading, read_classes
+from p4price.tuner import LONGEST_INTERVAL
+
+if TYPE_CHECKING:  # it needs gRPC, which a simulation does not load
+    from p4price.control.ledger import Ledger
+
+__all__ = ["PortState", "SwitchController"]
+
+_PRICE_TABLES = ("level_to_log", "price_to_chance")
+# A packet in the pipeline may have read its port's old choice, and still need what that points to.
+_LINGERING_TABLES = frozenset(LAW_TABLES) - {CHOICE_TABLE}
+
+_Ports = dict[int, PortControl]
+
+
+class SwitchController:
+    """`change` and `update` may be called from any thread, while another one steps.
+
+    Without a `ledger`, all that the switch's tables hold is the controller's own.
+    """
+
+    def __init__(
+        self,
+        settings: SwitchSettings,
+        switch: Switch,
+        manager: TrafficManager,
+        ledger: "Ledger | None" = None,
+    ) -> None:
+        self._ledger = ledger
+        self._switch = switch
+        self._manager = manager
+        self._lock = threading.RLock()
+        self._settings = settings
+        self._ports: _Ports = {}
+        self._ports = self._ports_for(settings)
+        self._constants: set[str] = set()  # the static tables that are known to be right
+        self._installed: dict[Key, Entry] = {}  # of all other tables
+        self._leftovers: list[Update] = []
+        self._readings: dict[int, tuple[PortReading, ...]] = {}
+        self._wanted(settings, self._ports)
+
+    @property
+    def settings(self) -> SwitchSettings:
+        """Those in force, live changes included."""
+        return self._settings
+
+    @property
+    def interval(self) -> float:
+        """Seconds that should pass between steps."""
+        return min((port.interval for port in self._ports.values()), default=LONGEST_INTERVAL)
+
+    @property
+    def tuned(self) -> list[Entry]:
+        """The entries that hold the tuning."""
+        return [entry for port in self._ports.values() for entry in port.entries()]
+
+    def configure(self, tuned: Iterable[Entry] = ()) -> int:
+        """Makes the switch match the settings, and returns how many entries that took.
+
+        Tuning carries on from the installed entries, so a restart does not disturb traffic.
+        Where the switch has lost them, it carries on from an earlier controller's `tuned`.
+        """
+        with self._lock:
+            self._constants.clear()
+            forwarding = () if self._settings.program else FORWARDING_TABLES
+            found = self._read(*PORT_TABLES, *forwarding)
+            if self._ledger:
+                found = self._ledger.ours(found)
+                left_out = {n: Port() for n in self._ledger.ports if n not in self._ports}
+                self._ports = self._ports_for(self._settings.with_ports(left_out))
+            self._installed = by_key(found)
+            known = by_key(tuned) | self._installed
+            for port in self._ports.values():
+                port.resume(known)
+            wanted = self._wanted(self._settings, self._ports)
+            written = self._install(self._settings, wanted, self._ports.values())
+            return written + self._write(self._take_leftovers())
+
+    def gauge(self, wait: Callable[[], float]) -> None:
+        """Tells the traffic manager what the ports carry during `wait`, which gives its length."""
+        before = self._read_ports(0)
+        for number, after in self._read_ports(wait()).items():
+            if len(after) == len(before[number]):
+                changes = [new - old for new, old in zip(after, before[number], strict=True)]
+                self._ports[number].report_load(changes)
+
+    def change(self, port: int, /, **values: object) -> Port:
+        """Changes a running port, as in `change(2, gamma=0.01)`, and returns its new settings."""
+        with self._lock:
+            settings = self.preview(port, values)
+            self.update(self._settings.with_ports({port: settings}))
+            return settings
+
+    def preview(self, port: int, values: Mapping[str, object]) -> Port:
+        """The settings that `change` would give the port."""
+        control = self._ports.get(port)
+        if control is None:
+            known = ", ".join(map(str, sorted(self._ports))) or "none"
+            raise InputError(f"there is no port {port}; the ports are: {known}")
+        gamma, b0 = control.law.parameters if control.law else (None, None)
+        return changed_port(control.settings, values, {"gamma": gamma, "b0": b0})
+
+    def check(self, settings: SwitchSettings) -> None:
+        """Raises the error with which `update` would refuse these settings."""
+        self._wanted(settings, self._ports_for(settings))
+        if self._ledger:
+            self._ledger.check(settings)
+
+    def update(self, settings: SwitchSettings) -> int:
+        """Moves a configured switch to new settings, and returns how many entries that took.
+
+        Ports that stay the same are not touched. After an error the old settings are in force.
+        """
+        with self._lock:
+            ports = self._ports_for(settings)
+            changed = [port for port in ports.values() if port is not self._ports.get(port.number)]
+            for port in changed:
+                if old := self._ports.get(port.number):
+                    port.succeed(old)
+            wanted = self._wanted(settings, ports)
+            try:
+                written = self._install(settings, wanted, changed)
+            except P4PriceError:
+                with suppress(P4PriceError):  # a switch that has gone is configured on its return
+                    self.configure(self.tuned)
+                raise
+            self._settings, self._ports = settings, ports
+            return written
+
+    def step(self, now: float) -> dict[int, PortState]:
+        """Reads every port that has a rate, retunes it, and returns its new state."""
+        with self._lock:
+            ports = [self._ports[number] for number in self._settings.rated_ports]
+            readings = self._read_ports(now)
+            cells = [cell for port in ports for cell in port.cells(now)]
+            counts = dict(
+                zip(cells, self._switch.read_counters(cells) if cells else (), strict=True)
+            )
+            updates = self._take_leftovers()
+            for port in ports:
+                latest, earlier = readings[port.number], self._readings.get(port.number, ())
+                if len(earlier) == len(latest) and earlier[0].time < now:
+                    port.advance([new - old for new, old in zip(latest, earlier, strict=True)])
+                port.tick(now, counts)
+                updates += self._changes(port)
+            self._readings = readings
+            self._write(updates)
+            for port in ports:
+                port.share()
+            return {port.number: port.state(readings[port.number]) for port in ports}
+
+    def _read_ports(self, now: float) -> dict[int, tuple[PortReading, ...]]:
+        divided = {n for n, port in self._settings.ports.items() if port.queue.classes}
+        return read_classes(self._switch, self._settings.rated_ports, now, divided)
+
+    def _changes(self, port: PortControl) -> list[Update]:
+        return [
+            Update(Change.MODIFY, entry)
+            for entry in port.retuned()
+            if entry != self._installed.get(key_of(entry), entry)
+        ]
+
+    def _ports_for(self, settings: SwitchSettings) -> _Ports:
+        # A port that the settings now leave out must lose its rate.
+        old = self._ports
+        ports = dict.fromkeys(old, Port()) | settings.ports
+        controls = {}
+        masks_hash = getattr(self._switch, "masks_flow_hash", False)
+        for number, allotment in allot(ports, masks_hash, settings.cleared_dscps or ()).items():
+            kept = old.get(number)
+            if kept is None or (kept.settings, kept.allotment) != (ports[number], allotment):
+                kept = PortControl(number, ports[number], self._manager, allotment)
+            controls[number] = kept
+        return controls
+
+    def _wanted(self, settings: SwitchSettings, ports: _Ports) -> list[Entry]:
+        """In the order of writing: a law after all its entries are in, and routes last of all."""
+        # A file has passed these checks already, but a live change has not.
+        if settings.tofino and (problem := next(settings.tofino.problems(settings), None)):
+            raise InputError(f"{dotted(problem.place)}: {problem.message}")
+        lookups = dict.fromkeys(entry for port in ports.values() for entry in port.lookups())
+        for table, count in Counter(entry.table for entry in lookups).items():
+            if count > (size := self._size(table) or DECAY_ENTRIES):
+                raise InputError(
+                    f"the ports need {count} entries of {table}, which holds {size}; "
+                    "give fewer different values of 'delta', 'period' and 'wq' on one switch"
+                )
+        return [
+            *lookups,
+            *(entry for port in ports.values() for entry in port.entries()),
+            *(entry for port in ports.values() for entry in port.choices()),
+            *forwarding_entries(settings),
+        ]
+
+    def _install(
+        self, settings: SwitchSettings, wanted: list[Entry], new_ports: Iterable[PortControl]
+    ) -> int:
+        if ledger := self._ledger:
+            self._installed |= by_key(ledger.reserve(settings))
+        new_ports = [port for port in new_ports if not (ledger and ledger.spares(port.number))]
+        has_price = any(port.settings.queue.price_rule for port in new_ports)
+        written = self._install_constants(has_price)
+        for port in new_ports:
+            port.shape()
+        updates = reconcile(self._installed.values(), wanted)
+        # New entries go in before old ones go out, unless their table cannot hold both.
+        counts = Counter(table for table, _ in self._installed.keys() | by_key(wanted).keys())
+        full = {table for table, count in counts.items() if self._may_overflow(table, count)}
+        first, then, leftovers = [], [], []
+        for update in updates:
+            if update.change is Change.DELETE and update.entry.table in full:
+                first.append(update)
+            elif update.change is Change.DELETE and update.entry.table in _LINGERING_TABLES:
+                leftovers.append(update)
+            else:
+                then.append(update)
+        self._leftovers = leftovers
+        # A switch may reorder the updates of one request, so each table has its own.
+        for _, batch in groupby(first + then, lambda update: update.entry.table):
+            written += self._write(list(batch))
+        for port in new_ports:
+            port.share()
+        if ledger:
+            ledger.settle(settings)
+        return written
+
+    def _install_constants(self, has_price: bool) -> int:
+        """Once written they stay, so that a port can soon turn to a price again."""
+        tables = [
+            table
+            for table in STATIC_TABLES
+            if table not in self._constants and (has_price or table not in _PRICE_TABLES)
+        ]
+        if not tables:
+            return 0
+        wanted = (entry for entry in static_entries() if entry.table in tables)
+        updates = reconcile(self._read(*tables), wanted, delete_first=True)
+        self._switch.write(updates)
+        self._constants.update(tables)
+        return len(updates)
+
+    def _take_leftovers(self) -> list[Update]:
+        leftovers, self._leftovers = self._leftovers, []
+        return leftovers
+
+    def _size(self, table: str) -> int | None:
+        """From the P4Info. A `Switch` need not know it."""
+        table_size = getattr(self._switch, "table_size", None)
+        return table_size(table) if table_size else None
+
+    def _may_overflow(self, table: str, count: int) -> bool:
+        size = self._size(table)
+        return table in FORWARDING_TABLES if size is None else count > size
+
+    def _read(self, *tables: str) -> list[Entry]:
+        return [entry for table in tables for entry in self._switch.read_entries(table)]
+
+    def _write(self, updates: list[Update]) -> int:
+        if updates:
+            self._switch.write(updates)
+        for change, entry in updates:
+            if change is Change.DELETE:
+                del self._installed[key_of(entry)]
+            else:
+                self._installed[key_of(entry)] = entry
+        return len(updates)

@@ -1,0 +1,198 @@
+"""One port's part of the controller: the entries that it wants, and their tuning."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from p4price.control.alarms import Alarm
+from p4price.control.reconcile import Key, by_key, key_of
+from p4price.errors import P4PriceError
+from p4price.laws import LAW_TABLES, PortLaw, make_law
+from p4price.queueing import SERVICE_TABLES, Allotment, RateDelay, make_service
+from p4price.queueing.class_laws import ClassLaws
+from p4price.settings import Port
+from p4price.switch import Cell, Count, Entry, QueueLoad, Shape, TrafficManager, WeightedManager
+from p4price.telemetry import PortReading, total
+from p4price.tuner import LONGEST_INTERVAL
+
+# Every table that a port writes, in the order in which unwanted entries can go.
+PORT_TABLES = (*SERVICE_TABLES, *LAW_TABLES)
+
+
+@dataclass(frozen=True)
+class ClassState:
+    name: str
+    reading: PortReading
+    flows: int
+    rate_bps: float | None  # its share while both classes are busy; None under TMD
+    buffer_bytes: int
+    gamma: float | None = None
+    b0: float | None = None
+
+
+@dataclass(frozen=True)
+class PortState:
+    reading: PortReading
+    gamma: float | None  # under RD, class R's
+    b0: float | None
+    alarms: tuple[Alarm, ...] = ()
+    classes: tuple[ClassState, ...] = ()
+    flows: int | None = None  # if the port counts them
+    k: float | None = None
+    d: float | None = None
+
+
+class _Divided(NamedTuple):
+    """What a port has if each class has a queue of its own."""
+
+    service: RateDelay
+    manager: WeightedManager
+
+
+class PortControl:
+    """Making one changes nothing. A live change makes another, which succeeds this one."""
+
+    def __init__(
+        self, number: int, settings: Port, manager: TrafficManager, allotment: Allotment
+    ) -> None:
+        self.number = number
+        self.settings = settings
+        self.allotment = allotment
+        self.law = make_law(number, settings)
+        self.service = make_service(number, settings, allotment)
+        self._manager = manager
+        self._shape = Shape(settings.rate, settings.buffer_bytes, settings.frame_bytes)
+        self._keeps_queues = False
+        self._has_new_shares = False
+        self._divided: _Divided | None = None
+        self._class_laws: ClassLaws | None = None
+        if isinstance(self.service, RateDelay):
+            if not isinstance(manager, WeightedManager):
+                raise P4PriceError(
+                    f"port {number}: {settings.queue.service} needs two weighted queues, "
+                    "which this switch's traffic manager cannot set"
+                )
+            self._divided = _Divided(self.service, manager)
+            self._class_laws = ClassLaws(self.service, self.law) if self.law else None
+
+    @property
+    def laws(self) -> Sequence[PortLaw]:
+        """One for each queue that is priced."""
+        if self._class_laws:
+            return self._class_laws.laws
+        return [self.law] if self.law else []
+
+    @property
+    def interval(self) -> float:
+        longest = self.service.interval if self.service else LONGEST_INTERVAL
+        return min(longest, LONGEST_INTERVAL, *(law.interval for law in self.laws))
+
+    def lookups(self) -> Sequence[Entry]:
+        """Entries that never change, and that ports may share."""
+        return [entry for law in self.laws for entry in law.lookups()]
+
+    def entries(self) -> list[Entry]:
+        """The entries that tuning may rewrite."""
+        # A port starts to observe before the settings on trial are in.
+        first = self._law_choices() if self.settings.queue.observe else []
+        last = [self.service.entry()] if self.service else []
+        return [*first, *(law.entry() for law in self.laws), *last]
+
+    def choices(self) -> list[Entry]:
+        """The entries that put the others to use, and so are written after them."""
+        laws = [] if self.settings.queue.observe else self._law_choices()
+        return laws + self.allotment.trust_entries(self.number)
+
+    def retuned(self) -> list[Entry]:
+        """All that a step may have changed. A class's choice of law holds its rate."""
+        return self.entries() + (self._law_choices() if self._class_laws else [])
+
+    def resume(self, installed: Mapping[Key, Entry]) -> None:
+        if self.service and (entry := installed.get(key_of(self.service.entry()))):
+            self.service.resume(entry)
+        if self._class_laws:
+            self._class_laws.resume(installed)
+        for law in self.laws:
+            if entry := installed.get(key_of(law.entry())):
+                law.resume(entry)
+
+    def succeed(self, old: "PortControl") -> None:
+        self.resume(by_key(old.retuned()))
+        if self.service and old.service:
+            self.service.succeed(old.service)
+        is_divided = self.settings.queue.is_divided and old.settings.queue.is_divided
+        self._keeps_queues = is_divided and self._shape == old._shape
+
+    def shape(self) -> None:
+        """Comes before the entries are written, and `share` after them."""
+        if not self._keeps_queues:  # shaping would merge the classes' queues for a moment
+            self._manager.shape(self.number, self._shape)
+            self._has_new_shares = True
+            self.share()  # class D's queue must be there before a packet asks for it
+        self._keeps_queues = False
+        self._has_new_shares = True
+
+    def share(self) -> None:
+        if self._has_new_shares and self._divided:
+            self._divided.manager.share(self.number, self._divided.service.shares())
+        self._has_new_shares = False
+
+    def advance(self, changes: Sequence[PortReading]) -> None:
+        """Takes what each class counted since the last step."""
+        if self.service:
+            self.service.advance(changes)
+        if self._class_laws:
+            self._class_laws.advance(changes)
+        elif self.law:
+            self.law.advance(total(changes))
+        self.report_load(changes)
+
+    def report_load(self, changes: Sequence[PortReading]) -> None:
+        if self._divided:
+            self._divided.manager.observe_queues(self.number, list(map(self._load, changes)))
+        else:
+            self.observe(total(changes))
+
+    def observe(self, change: PortReading) -> None:
+        mean_frame_bytes = change.sent_bytes / max(change.sent_packets, 1)
+        self._manager.observe(self.number, change.sent_packets / change.time, mean_frame_bytes)
+
+    def cells(self, now: float) -> list[Cell]:
+        """The counters that `tick` will need."""
+        return self.service.cells(now) if self.service else []
+
+    def tick(self, now: float, counts: Mapping[Cell, Count]) -> None:
+        if self.service and self.service.tick(now, counts):
+            self._has_new_shares = True
+            if self._class_laws:
+                self._class_laws.update()
+
+    def state(self, readings: Sequence[PortReading]) -> PortState:
+        gamma, b0 = self.law.parameters if self.law else (None, None)
+        alarms = [alarm for law in self.laws for alarm in law.alarms]
+        if self.service is None:
+            return PortState(total(readings), gamma, b0, tuple(alarms))
+        flows, k, d = self.service.notes
+        classes = tuple(
+            ClassState(
+                self.settings.queue.classes[index],
+                readings[index],
+                flows[index],
+                part.rate_bps,
+                part.buffer_bytes,
+                *(self.laws[index].parameters if self._class_laws else ()),
+            )
+            for index, part in enumerate(self.service.parts)
+        )
+        standing = tuple(dict.fromkeys((*alarms, *self.service.alarms)))
+        return PortState(total(readings), gamma, b0, standing, classes, sum(flows), k, d)
+
+    def _law_choices(self) -> list[Entry]:
+        return [law.choice() for law in self.laws]
+
+    def _load(self, change: PortReading) -> QueueLoad:
+        """A dropped packet's size is not counted, so it is taken to be like those sent."""
+        packets, sent_bytes = change.sent_packets, change.sent_bytes
+        size = sent_bytes / packets if packets else self.settings.frame_bytes
+        offered = packets + change.dropped + change.overflowed
+        return QueueLoad(*(n / change.time for n in (offered, offered * size, packets, sent_bytes)))

@@ -1,0 +1,238 @@
+"""One switch's thread: it connects, wins the election or stands by, tunes, and starts again."""
+
+import itertools
+import math
+import random
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+
+from p4price.connect import Connection, running_ours, take_charge, watch
+from p4price.control.ledger import OccupiedError, some_of
+from p4price.control.record import read_record
+from p4price.daemon.heartbeat import Pulse, beating
+from p4price.daemon.in_force import InForce
+from p4price.daemon.journal import Journal, Role
+from p4price.daemon.shared import Shared
+from p4price.daemon.store import LiveChange, applied, standing
+from p4price.errors import P4PriceError
+from p4price.settings import Port, SwitchSettings
+from p4price.settings.describe import describe_port
+from p4price.settings.origin import Origin
+from p4price.switch import Entry
+from p4price.targets.p4runtime.client import Client, NoAnswerError
+from p4price.targets.p4runtime.election import NotPrimaryError
+from p4price.targets.v1model.tables import STATIC_TABLES
+
+__all__ = ["Driver", "Shared"]
+
+_FIRST_RETRY, _LONGEST_RETRY = 0.1, 8.0
+_STEADY_SECONDS = 2.0  # of tuning, after which a failure counts as a new one
+_STANDBY_POLL = 0.1
+_SESSION_POLL = 0.5  # between slow steps, or a switch that has restarted would wait for the next
+_HEAD_START = 1.0  # for the primary, when a switch comes back to it and to its standby
+_TUNING_TIMEOUT = 10.0
+# Threads that step at once fight over the interpreter. The golden ratio spreads any number evenly.
+_PHASES = itertools.count(0, 0.618)
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Driver:
+    def __init__(
+        self, name: str, settings: SwitchSettings, shared: Shared, *, replace: bool = False
+    ) -> None:
+        self.name = name
+        self.settings = settings  # as the file has them
+        self.journal = Journal(name, shared.say, shared.report_every)
+        # How the first attempt went: up to the election, and up to the end of configuring.
+        self.claimed: Future[None] = Future()
+        self.ready: Future[None] = Future()
+        self._shared = shared
+        self._replaces = replace  # what the switch holds now, and not what it is given later
+        self._wake = threading.Event()
+        self._is_stopped = False
+        self._client: Client | None = None
+        self._connection: Connection | None = None
+        self._in_force = InForce(name, settings, shared, self.journal)
+        self._tuned: list[Entry] = []
+        self._last_id: int | None = None
+        self._retry = _FIRST_RETRY
+        self._phase = next(_PHASES) % 1
+
+    def start(self) -> None:
+        # It is never joined, so that a switch that has hung cannot hold up a stop.
+        threading.Thread(target=self._run, name=f"switch {self.name}", daemon=True).start()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._wake.set()
+        if client := self._client:
+            client.close()
+
+    def check(self, settings: SwitchSettings) -> None:
+        if connection := self._connection:
+            connection.check(applied(settings, self._in_force.changes))
+
+    def reload(self, settings: SwitchSettings) -> None:
+        """Returns at once: the switch may be slow."""
+        program = Origin.of_program(self.name)
+        origin = (settings.origin or program).following(self.settings.origin or program)
+        self.settings = settings.with_origin(origin)
+        self._wake.set()
+
+    def change(self, port: int, values: Mapping[str, object] | None) -> Port:
+        """With no values, puts the port back as the file has it."""
+        with self._in_force.lock:
+            connection, role = self._connection, self.journal.role
+            if role is Role.STANDBY:
+                raise NotPrimaryError(f"{self.name} has another controller; nothing was changed.")
+            if connection is None or role is not Role.PRIMARY or self._is_stopped:
+                raise NoAnswerError(f"{self.name} is not connected; nothing was changed.")
+            return self._in_force.change(connection, port, values)
+
+    def _run(self) -> None:
+        try:
+            while True:
+                try:
+                    self._session()
+                except P4PriceError as error:
+                    self._recover(error)
+        except Exception as error:
+            self._settle(error)
+            if not self._is_stopped:  # a stop closes the channel under whatever call is running
+                self._shared.crash(error)
+
+    def _session(self) -> None:
+        try:
+            with watch(self.settings, self.name) as client:
+                self._client = client
+                self._pause(_HEAD_START if self.journal.last_role is Role.STANDBY else 0)
+                if not self._replaces:
+                    running_ours(client)  # before our bid can unseat another program's controller
+                self._win(client)
+                self._last_id = client.bid.election_id
+                self._lead(client)
+        finally:
+            self._client = self._connection = None
+            self.journal.role = Role.DOWN
+
+    def _recover(self, error: P4PriceError) -> None:
+        self._settle(error)
+        self._await_start()
+        self.journal.failure(error)
+        if isinstance(error, NoAnswerError):  # gRPC has been backing off already
+            self._retry = _FIRST_RETRY
+        self._pause(self._retry * random.uniform(0.5, 1))
+        self._retry = min(2 * self._retry, _LONGEST_RETRY)
+
+    def _win(self, client: Client) -> None:
+        """Returns as the primary."""
+        claim = client.become_primary
+        while True:
+            try:
+                return claim()
+            except NotPrimaryError:
+                if not (self._shared.may_stand_by or self._shared.started.is_set()):
+                    raise
+            claim = self._stand_by(client)
+
+    def _stand_by(self, client: Client) -> Callable[[], None]:
+        """Waits for the primary to go, and returns the way to succeed it."""
+        client.stand_by()
+        # Our last id may still be held by our own old stream, if the network was cut.
+        pulse = Pulse(client, self._last_id)
+        with take_charge(client, self.settings, replace=self._replaces) as self._connection:
+            if client.has_pipeline():
+                self._warn_of_refusal(self._connection)
+                for table in STATIC_TABLES:  # a second reading is quick, and so a takeover is
+                    self._connection.switch.read_entries(table)
+            self.journal.stand_by()
+            self._settle(None)
+            while not client.bid.is_vacant:
+                client.check_session()
+                if pulse.has_stopped():
+                    self.journal.note("the primary has stopped its heartbeat")
+                    return client.outbid
+                self._pause(_STANDBY_POLL)
+        return client.become_primary
+
+    def _warn_of_refusal(self, connection: Connection) -> None:
+        """Now, rather than when the primary has gone."""
+        try:
+            connection.admit()
+        except OccupiedError as error:
+            self.journal.note(f"warning: this standby would not take over, as {error}")
+
+    def _lead(self, client: Client) -> None:
+        settings, saved = self._in_force.opening(self.settings), self._shared.store.load(self.name)
+        if self.journal.role is Role.STANDBY and client.has_pipeline() and not self._replaces:
+            saved = self._in_force.inherit(settings, saved, read_record(client))
+        with take_charge(client, applied(settings, saved), replace=self._replaces) as connection:
+            connection.admit()
+            if not self.claimed.done():
+                self.claimed.set_result(None)
+            self._await_start()
+            connection.load()
+            with beating(client):
+                self._configure(connection, settings, saved)
+                client.call_timeout = _TUNING_TIMEOUT
+                try:
+                    self._tune(connection)
+                finally:
+                    self._tuned = connection.controller.tuned
+
+    def _configure(
+        self, connection: Connection, settings: SwitchSettings, saved: dict[int, LiveChange]
+    ) -> None:
+        written = connection.configure(self._tuned)
+        self._replaces = False
+        with self._in_force.lock:
+            self._in_force.resume(settings, saved)
+            self._connection = connection
+            self.journal.lead(written, connection.absent_ports)
+            if connection.has_replaced_program:
+                self.journal.note("its program differed from ours, and was replaced")
+            if foreign := connection.ledger.foreign:
+                self.journal.note(f"keeps what was written by hand: {some_of(foreign)}")
+            for number, change in standing(settings, saved).items():
+                self.journal.note(f"port {number} stays as set: {describe_port(change.live)}")
+        self._in_force.follow(connection, self.settings)
+        self._settle(None)
+
+    def _tune(self, connection: Connection) -> None:
+        controller = connection.controller
+        began = due = time.monotonic()
+        while True:
+            connection.switch.check_session()
+            if not self._in_force.has_tried(self.settings):
+                self._in_force.follow(connection, self.settings)
+            if (now := time.monotonic()) >= due:
+                with self._in_force.lock:
+                    self.journal.record(controller.step(time.monotonic()), controller.settings)
+                if now - began > _STEADY_SECONDS:
+                    self._retry = _FIRST_RETRY
+                interval = max(controller.interval, self._shared.least_interval)
+                # Our next turn, but none so soon that it would tune on next to no packets.
+                turns = math.ceil(time.monotonic() / interval + 0.5 - self._phase)
+                due = (turns + self._phase) * interval
+            self._pause(min(due - time.monotonic(), _SESSION_POLL))
+
+    def _settle(self, error: Exception | None) -> None:
+        for outcome in (self.claimed, self.ready):
+            if not outcome.done():
+                outcome.set_exception(error) if error else outcome.set_result(None)
+
+    def _await_start(self) -> None:
+        self._shared.started.wait()
+        self._pause(0)
+
+    def _pause(self, seconds: float) -> None:
+        """New settings cut it short."""
+        if seconds > 0 and self._wake.wait(seconds):
+            self._wake.clear()
+        if self._is_stopped:
+            raise _StoppedError

@@ -1,0 +1,110 @@
+"""What one switch's driver has seen and done: its lines for the log, and its latest figures."""
+
+from collections.abc import Callable, Iterable
+from enum import Enum
+
+from p4price.control.alarms import Alarm
+from p4price.control.controller import PortState
+from p4price.errors import P4PriceError
+from p4price.settings import SwitchSettings
+from p4price.status import PortStatus
+
+_WINDOW = 1.0  # seconds
+
+_States = dict[int, PortState]
+
+
+class Role(Enum):
+    PRIMARY = "primary"
+    STANDBY = "standby"
+    DOWN = "down"
+
+
+class Journal:
+    """One thread writes it, and any may read."""
+
+    def __init__(self, name: str, say: Callable[[str], None], report_every: float) -> None:
+        self.role = self.last_role = Role.DOWN  # the last is the one held before a failure
+        self.steps = 0
+        self.failures = 0
+        self._name = name
+        self._say = say
+        self._report_every = report_every
+        self._last_failure = ""
+        self._alarms: set[tuple[int, Alarm]] = set()
+        self._forget()
+
+    def _forget(self) -> None:
+        """A switch that has restarted counts from zero."""
+        self._window: _States = {}
+        self._next_window: _States = {}
+        self._reported: _States = {}
+        self._latest: tuple[SwitchSettings, _States, _States] = SwitchSettings(), {}, {}
+
+    def note(self, text: str) -> None:
+        self._say(f"{self._name}: {text}")
+
+    def failure(self, error: P4PriceError) -> None:
+        self.failures += 1
+        if str(error) != self._last_failure:
+            self._say(f"{error} Trying again.")
+        self._last_failure = str(error)
+
+    def stand_by(self) -> None:
+        if self.role is not Role.STANDBY:
+            self._take(Role.STANDBY)
+            self.note("standing by, as another controller has it")
+
+    def lead(self, written: int, absent_ports: Iterable[int]) -> None:
+        if self.role is Role.STANDBY:
+            self.note("took over")
+        self._forget()
+        self._take(Role.PRIMARY)
+        self.note(f"configured, {written} entries written")
+        for number in absent_ports:
+            self.note(f"warning: port {number} has no interface")
+
+    def record(self, states: _States, settings: SwitchSettings) -> None:
+        self.steps += 1
+        if _age(self._next_window, states) >= _WINDOW:
+            self._window, self._next_window = self._next_window or states, states
+        self._latest = settings, self._window, states
+        if 0 < self._report_every <= _age(self._reported, states):
+            for status in self._statuses(settings, self._reported, states):
+                self._say(str(status))
+            self._reported = states
+        self._note_alarms({(n, alarm) for n, state in states.items() for alarm in state.alarms})
+
+    def latest(self) -> list[tuple[PortStatus, PortState]]:
+        """Each port over the last second or two, and as it is now."""
+        if self.role is not Role.PRIMARY:
+            return []
+        settings, earlier, states = self._latest
+        return [(one, states[one.port]) for one in self._statuses(settings, earlier, states)]
+
+    def _take(self, role: Role) -> None:
+        self.role = self.last_role = role
+        self._last_failure = ""
+
+    def _statuses(
+        self, settings: SwitchSettings, earlier: _States, states: _States
+    ) -> list[PortStatus]:
+        return [
+            PortStatus.between(self._name, n, settings.ports[n], earlier[n].reading, state)
+            for n, state in states.items()
+            if n in earlier and earlier[n].reading.time < state.reading.time
+        ]
+
+    def _note_alarms(self, alarms: set[tuple[int, Alarm]]) -> None:
+        for number, alarm in sorted(alarms ^ self._alarms, key=str):
+            is_new = (number, alarm) in alarms
+            news = f"alarm: {alarm.advice}" if is_new else f"alarm {alarm.value} is over"
+            self.note(f"port {number}: {news}")
+        self._alarms = alarms
+
+
+def _age(earlier: _States, states: _States) -> float:
+    """Of the earlier readings; without any, they are as old as can be."""
+    for old, new in zip(earlier.values(), states.values(), strict=False):
+        return new.reading.time - old.reading.time
+    return float("inf")

@@ -1,0 +1,19 @@
+"""What the drivers of one controller have in common."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from p4price.daemon.store import ChangeStore
+
+
+@dataclass
+class Shared:
+    say: Callable[[str], None]
+    store: ChangeStore
+    crash: Callable[[Exception], None]
+    may_stand_by: bool
+    least_interval: float
+    report_every: float
+    started: threading.Event = field(default_factory=threading.Event)  # no write comes before it
+    refused_reloads: int = 0

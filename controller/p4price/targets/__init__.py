@@ -1,0 +1,1 @@
+"""What each kind of switch needs in order to be reached and programmed."""

@@ -1,0 +1,352 @@
+"""One gRPC session with a switch."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from functools import lru_cache
+from typing import Any
+
+import grpc
+from google.protobuf import text_format
+from google.rpc import code_pb2, status_pb2
+from p4.v1 import p4runtime_pb2 as p4rt
+from p4.v1 import p4runtime_pb2_grpc
+
+from p4price.errors import P4PriceError
+from p4price.pipeline import Pipeline
+from p4price.settings.tls import Tls
+from p4price.switch import Cell, Change, Count, Entry, Update
+from p4price.targets.p4runtime import wire
+from p4price.targets.p4runtime.channel import open_channel
+from p4price.targets.p4runtime.election import (
+    FIRST_ID,
+    Bid,
+    NotPrimaryError,
+    as_message,
+    standby_id,
+)
+from p4price.targets.p4runtime.programs import cookie_of, differences, identity
+from p4price.targets.p4runtime.schema import Schema
+
+ELECTION_ID = as_message(FIRST_ID)
+CONNECT_TIMEOUT = 5.0
+CALL_TIMEOUT = 30.0
+_LOAD_TIMEOUT = 120.0  # the built-in target compiles C
+_BATCH = 500
+# The record is the metadata of an entry that no packet can match: port 511 means "drop".
+RECORD_TABLE, _RECORD_KEY = "port_laws", 511
+_METADATA = p4rt.TableEntry.METADATA_FIELD_NUMBER
+_CHANGES = {change: p4rt.Update.Type.Value(change.name) for change in Change}
+_SILENT = (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.UNAVAILABLE)
+_SIGNS_OF_TLS = ("handshake", "ssl", "tls", "verif", "peer", "closed", "broken pipe")
+_schema_of = lru_cache(maxsize=4)(Schema)  # parsing takes a tenth of a second
+
+
+class NoAnswerError(P4PriceError):
+    """The switch is down, or cannot be reached."""
+
+
+class Client:
+    """Reading needs no more than this. Call `become_primary` before writing."""
+
+    record_bytes = 1 << 20  # the most that `write_record` takes
+    can_load = True
+    _pads_values = False
+
+    def __init__(
+        self, name: str, address: str, device_id: int, pipeline: Pipeline, tls: Tls | None = None
+    ) -> None:
+        self.label = f"switch {name} at {address}"
+        self.call_timeout = CALL_TIMEOUT
+        self.name = name
+        self.pipeline = pipeline
+        self._device_id = device_id
+        self.program = pipeline.json_path.read_bytes()
+        self._schema = _schema_of(pipeline.p4info_path.read_text(), self._pads_values)
+        self._cookie = cookie_of(self.program)
+        self._is_secure = tls is not None
+        self.channel = open_channel(address, tls)
+        self._stub = p4runtime_pb2_grpc.P4RuntimeStub(self.channel)
+        self._read_bytes = self.channel.unary_stream("/p4.v1.P4Runtime/Read")
+        self._write_bytes = self.channel.unary_unary("/p4.v1.P4Runtime/Write")
+        self._poll = lru_cache(maxsize=8)(self._make_poll)
+        self._rider = b""
+        self._is_writing = False
+        self._bid: Bid | None = None
+        self._set_writer(FIRST_ID)
+
+    def close(self) -> None:
+        if self._bid:
+            self._bid.close()
+        self.channel.close()
+
+    def wait_until_ready(self, timeout: float = CONNECT_TIMEOUT) -> None:
+        request = p4rt.CapabilitiesRequest()
+        try:
+            self._stub.Capabilities(request, timeout=timeout, wait_for_ready=True)
+        except grpc.RpcError as error:
+            if error.code() in _SILENT:
+                hint = self._hint_at_silence()
+                raise NoAnswerError(
+                    f"{self.label} did not answer in {timeout:g} s. {hint}"
+                ) from error
+
+    @property
+    def bid(self) -> Bid:
+        """Our place in the election, as the switch last told it."""
+        assert self._bid is not None, "call become_primary or stand_by first"
+        return self._bid
+
+    def become_primary(self) -> None:
+        """Raises NotPrimaryError if the switch has one."""
+        bid = self._open_bid(FIRST_ID)
+        if not bid.has_won and bid.is_vacant:
+            bid = self._open_bid(bid.highest)
+        self._must_have_won(bid)
+
+    def outbid(self) -> None:
+        """Takes the switch from its primary."""
+        self._must_have_won(self._open_bid(max(self.bid.highest + 1, FIRST_ID)))
+
+    def stand_by(self) -> None:
+        """Follows the election, in `bid`, without a claim to the switch."""
+        self._open_bid(standby_id())
+
+    def check_session(self) -> None:
+        """A switch that restarted between two calls shows only here, and has lost its tables."""
+        if not self.bid.is_open:
+            raise P4PriceError(f"{self.label} closed the connection.")
+        if self.bid.election_id >= FIRST_ID and not self.bid.has_won:
+            raise NotPrimaryError(f"{self.label} was taken over by another controller.")
+
+    def has_pipeline(self) -> bool:
+        """Whether the switch runs this very program, whoever loaded it."""
+        config = self._config()
+        if config is None:
+            return False
+        if self.can_load and config.cookie.cookie == self._cookie:
+            return True
+        return not self.program_differences() and self.has_tables()
+
+    def has_any_pipeline(self) -> bool:
+        return self._config() is not None
+
+    def has_tables(self) -> bool:
+        """Whether the switch's program has our P4Info, whatever its actions do."""
+        config = self._config("P4INFO_AND_COOKIE")
+        return config is not None and identity(config.p4info) == identity(self._schema.p4info)
+
+    def program_differences(self) -> tuple[str, ...]:
+        """Empty also if there is nothing to compare: we have no program, or get none back."""
+        config = self._config("DEVICE_CONFIG_AND_COOKIE") if self.can_load else None
+        if config is None or not config.p4_device_config:
+            return ()
+        return differences(self.program, config.p4_device_config)
+
+    def as_loaded(self) -> "Client | None":
+        """A reader for the program that the switch runs, if a release of ours loaded it."""
+        config = self._config("ALL")
+        if config is None or config.cookie.cookie != cookie_of(config.p4_device_config):
+            return None
+        reader = copy(self)
+        reader._schema = _schema_of(text_format.MessageToString(config.p4info), self._pads_values)
+        return reader
+
+    def added_tables(self, ours: Collection[str]) -> list[str]:
+        """The program's other tables that can be written."""
+        tables = self._schema.p4info.tables
+        return [
+            t.preamble.name for t in tables if t.preamble.name not in ours and not t.is_const_table
+        ]
+
+    def _config(self, parts: str = "COOKIE_ONLY") -> Any:
+        request = p4rt.GetForwardingPipelineConfigRequest(
+            device_id=self._device_id, response_type=parts
+        )
+        try:
+            reply = self._stub.GetForwardingPipelineConfig(request, timeout=self.call_timeout)
+        except grpc.RpcError as error:
+            if error.code() == grpc.StatusCode.FAILED_PRECONDITION:
+                return None
+            raise self._failure("asking for the pipeline", error) from error
+        return reply.config if reply.HasField("config") else None
+
+    def load_pipeline(self) -> None:
+        request = p4rt.SetForwardingPipelineConfigRequest(
+            device_id=self._device_id,
+            election_id=as_message(self._election_id),
+            action=p4rt.SetForwardingPipelineConfigRequest.VERIFY_AND_COMMIT,
+        )
+        request.config.p4info.CopyFrom(self._schema.p4info)
+        request.config.p4_device_config = self.program
+        request.config.cookie.cookie = self._cookie
+        with self.doing("loading the pipeline"):
+            self._stub.SetForwardingPipelineConfig(request, timeout=_LOAD_TIMEOUT)
+
+    def has_table(self, table: str) -> bool:
+        return self._schema.has_table(table)
+
+    def table_size(self, table: str) -> int | None:
+        return self._schema.table_size(table)
+
+    def read_entries(self, table: str) -> list[Entry]:
+        return self.read_as_written(table)
+
+    def read_as_written(self, table: str) -> list[Entry]:
+        """In the target's own terms, which may not be v1model's, and without the record."""
+        entries = self._read_all(table)
+        return [e for e in entries if not (table == RECORD_TABLE and self._is_record(e))]
+
+    def is_empty(self, table: str) -> bool:
+        return not self._read_table(table)
+
+    def read_record(self) -> bytes:
+        """What `write_record` last left on the switch. Loading a program erases it."""
+        return self._find_record() or b""
+
+    def write_record(self, record: bytes) -> None:
+        change = Change.INSERT if self._find_record() is None else Change.MODIFY
+        entry = self._schema.pack(self._schema.blank_entry(RECORD_TABLE, _RECORD_KEY))
+        update = _update(change, wire.block(2, entry + wire.block(_METADATA, record)))
+        with self.doing("recording its settings"):
+            self._write_bytes(self._writer + update, timeout=self.call_timeout)
+
+    def _is_record(self, entry: Entry) -> bool:
+        return entry.match == (_RECORD_KEY,)
+
+    def _find_record(self) -> bytes | None:
+        for entity in p4rt.ReadResponse.FromString(self._read_table(RECORD_TABLE)).entities:
+            if self._is_record(self._schema.decode(RECORD_TABLE, entity.table_entry)):
+                return bytes(entity.table_entry.metadata)
+        return None
+
+    def _read_all(self, table: str) -> tuple[Entry, ...]:
+        return _decoded(self._schema, table, self._read_table(table))
+
+    def _read_table(self, table: str) -> bytes:
+        request = p4rt.ReadRequest(device_id=self._device_id)
+        request.entities.add().table_entry.table_id = self._schema.table_id(table)
+        with self.doing(f"reading table {table}"):
+            replies = self._read_bytes(request.SerializeToString(), timeout=self.call_timeout)
+            return b"".join(replies)
+
+    def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
+        if not cells:
+            return []
+        poll = self._poll(tuple(cells))
+        with self.doing("reading counters"):
+            replies = b"".join(self._read_bytes(poll.request, timeout=self.call_timeout))
+        try:
+            return poll.counts(replies)
+        except KeyError:
+            raise P4PriceError(f"{self.label} left a counter out of its reply.") from None
+
+    def write(self, updates: Sequence[Update]) -> None:
+        # Every batch is encoded before any is sent, so a bad value changes nothing.
+        batches = [updates[start : start + _BATCH] for start in range(0, len(updates), _BATCH)]
+        for batch, request in [(batch, self._write_request(batch)) for batch in batches]:
+            rider, self._rider, self._is_writing = self._rider, b"", True
+            try:
+                self._write_bytes(request + rider, timeout=self.call_timeout)
+            except grpc.RpcError as error:
+                raise self._write_failure(batch, error) from error
+
+    def write_counter(self, cell: Cell, count: Count, *, may_wait: bool = False) -> None:
+        """If it may wait, and entries were written since the last call, it goes with the next."""
+        entity = wire.pack_counter(self._schema.counter_id(cell.counter), cell.position, count)
+        update, waits = _update(Change.MODIFY, entity), may_wait and self._is_writing
+        self._rider, self._is_writing = update if waits else b"", False
+        if not waits:
+            with self.doing(f"writing counter {cell.counter}"):
+                self._write_bytes(self._writer + update, timeout=self.call_timeout)
+
+    @contextmanager
+    def doing(self, task: str) -> Iterator[None]:
+        """Turns a gRPC failure into a message that names the switch and the task."""
+        try:
+            yield
+        except grpc.RpcError as error:
+            raise self._failure(task, error) from error
+
+    def _hint_at_silence(self) -> str:
+        """A call that does not wait is told why the last try to connect failed."""
+        try:
+            self._stub.Capabilities(p4rt.CapabilitiesRequest(), timeout=0.2)
+        except grpc.RpcError as error:
+            cause = error.details().lower()
+            if any(sign in cause for sign in _SIGNS_OF_TLS):
+                if self._is_secure:
+                    return "It accepts connections, but TLS failed: check 'tls' at both ends."
+                return "It accepts connections, and then closes them. Does it need 'tls'?"
+        return "Is it running at that address?"
+
+    def _open_bid(self, election_id: int) -> Bid:
+        try:
+            bid = Bid(self._stub.StreamChannel, self._device_id, election_id, self.call_timeout)
+        except grpc.RpcError as error:
+            if error.code() == grpc.StatusCode.INVALID_ARGUMENT:  # the id is in use
+                raise self._taken() from error
+            raise self._failure("arbitration", error) from error
+        except StopIteration:
+            raise P4PriceError(f"{self.label} closed the connection.") from None
+        if self._bid:
+            self._bid.close()
+        self._bid = bid
+        self._set_writer(election_id)
+        return bid
+
+    def _must_have_won(self, bid: Bid) -> None:
+        if not bid.has_won:
+            raise self._taken()
+
+    def _taken(self) -> NotPrimaryError:
+        return NotPrimaryError(f"{self.label} already has a controller. Stop that one first.")
+
+    def _set_writer(self, election_id: int) -> None:
+        self._election_id = election_id
+        writer = p4rt.WriteRequest(device_id=self._device_id, election_id=as_message(election_id))
+        self._writer: bytes = writer.SerializeToString()
+
+    def _make_poll(self, cells: tuple[Cell, ...]) -> wire.CounterPoll:
+        keys = [(self._schema.counter_id(cell.counter), cell.position) for cell in cells]
+        return wire.CounterPoll(self._device_id, keys)
+
+    def _write_request(self, updates: Sequence[Update]) -> bytes:
+        pack = self._schema.pack
+        return self._writer + b"".join(
+            _update(change, wire.block(2, pack(entry, with_action=change is not Change.DELETE)))
+            for change, entry in updates
+        )
+
+    def _failure(self, task: str, error: Any) -> P4PriceError:
+        # For a wrong device id BMv2 answers UNKNOWN, and only once a pipeline is loaded.
+        suspect = error.code() == grpc.StatusCode.NOT_FOUND or "assign device" in error.details()
+        hint = f" Is its device_id {self._device_id}?" if suspect else ""
+        reason = f"{error.code().name}: {error.details()}"
+        return P4PriceError(f"{self.label}: {task} failed ({reason}).{hint}")
+
+    def _write_failure(self, updates: Sequence[Update], error: Any) -> P4PriceError:
+        """Names the first update that failed (P4Runtime, 12.3)."""
+        trailer = dict(error.trailing_metadata() or ()).get("grpc-status-details-bin", b"")
+        details = status_pb2.Status.FromString(trailer).details
+        for (change, entry), packed in zip(updates, details, strict=False):
+            result = p4rt.Error.FromString(packed.value)
+            if result.canonical_code != code_pb2.OK:
+                reason = f"{code_pb2.Code.Name(result.canonical_code)}: {result.message}"
+                return P4PriceError(
+                    f"{self.label} refused to {change.value} {entry.match} "
+                    f"in table {entry.table} ({reason})."
+                )
+        return self._failure("writing", error)
+
+
+@lru_cache(maxsize=32)
+def _decoded(schema: Schema, table: str, replies: bytes) -> tuple[Entry, ...]:
+    """The lookup tables take half a second, and are the same at each reading and on each switch."""
+    entities = p4rt.ReadResponse.FromString(replies).entities
+    return tuple(schema.decode(table, entity.table_entry) for entity in entities)
+
+
+def _update(change: Change, entity: bytes) -> bytes:
+    """One of a WriteRequest's updates."""
+    return wire.block(4, wire.number(1, _CHANGES[change]) + wire.block(2, entity))

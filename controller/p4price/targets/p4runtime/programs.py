@@ -1,0 +1,64 @@
+"""Tells compiled programs apart, whoever loaded them."""
+
+import hashlib
+import json
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from p4price.pipeline import without_sources
+from p4price.targets.p4runtime import wire
+
+_DEVICE_DATA = 3  # of p4.tmp.P4DeviceConfig, in which older clients wrap the JSON
+
+
+def cookie_of(program: bytes) -> int:
+    """What we load a program under. So a switch's cookie shows whether we loaded its program."""
+    return int.from_bytes(hashlib.sha256(program).digest()[:8], "big")
+
+
+@lru_cache(maxsize=4)
+def differences(one: bytes, other: bytes) -> tuple[str, ...]:
+    """The parts in which two programs differ. Paths, line numbers and layout do not count."""
+    if one == other:
+        return ()
+    first, second = _parsed(one), _parsed(other)
+    if first is None or second is None:
+        return ("its binary",)
+    parts = [key for key in first | second if key != "__meta__"]
+    changed = [key for key in parts if first.get(key) != second.get(key)]
+    if changed == ["actions"]:
+        with suppress(LookupError, TypeError):
+            new = (action for action in first["actions"] if action not in second["actions"])
+            if names := tuple(dict.fromkeys(f"the action {action['name']}" for action in new)):
+                return names
+    return tuple(f"its {key.replace('_', ' ')}" for key in changed)
+
+
+def _parsed(program: bytes) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        if isinstance(tree := json.loads(program), dict):
+            return dict(without_sources(tree))
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return dict(without_sources(json.loads(dict(wire.fields(program))[_DEVICE_DATA])))
+    return None
+
+
+def signatures(p4info: Any) -> dict[str, object]:
+    """For each table, the widths of its keys and of its actions' parameters."""
+    actions = {
+        action.preamble.id: (action.preamble.name, [param.bitwidth for param in action.params])
+        for action in p4info.actions
+    }
+    return {
+        table.preamble.name: (
+            [field.bitwidth for field in table.match_fields],
+            sorted(actions.get(ref.id, ("", [])) for ref in table.action_refs),
+        )
+        for table in p4info.tables
+    }
+
+
+def identity(p4info: Any) -> object:
+    objects = (*p4info.tables, *p4info.actions, *p4info.counters)
+    return {item.preamble.name: item.preamble.id for item in objects}, signatures(p4info)

@@ -1,0 +1,126 @@
+"""A session with bf_switchd: P4Runtime for the tables, and BF Runtime for the queues."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from p4price.control.reconcile import reconcile
+from p4price.errors import InputError, P4PriceError
+from p4price.laws.base import CHOICE_TABLE
+from p4price.pipeline import Pipeline
+from p4price.settings import SwitchSettings
+from p4price.settings.tofino import CHIPS
+from p4price.switch import Cell, Count, Entry, Update
+from p4price.targets.p4runtime.client import RECORD_TABLE, Client
+from p4price.targets.p4runtime.programs import signatures
+from p4price.targets.tofino import pages
+from p4price.targets.tofino.bfrt import BfRuntime
+from p4price.targets.tofino.outputs import P4INFO_NAME, TWIN, load_build, load_compiled
+from p4price.targets.tofino.switch import TofinoSwitch
+from p4price.targets.tofino.tables import TABLES
+from p4price.targets.tofino.traffic import TofinoManager
+from p4price.targets.v1model.forwarding import FORWARDING_TABLES
+from p4price.targets.v1model.own_program import parse_p4info
+
+
+class TofinoClient(Client):
+    """Its entries and counters are v1model's, as every other Client's are."""
+
+    masks_flow_hash = TofinoSwitch.masks_flow_hash
+    record_bytes = pages.MOST_BYTES
+    # The PI library that the SDE pins is older than P4Runtime's shortest byte strings.
+    _pads_values = True
+
+    def __init__(self, name: str, settings: SwitchSettings, pipeline: Pipeline) -> None:
+        tofino = settings.tofino
+        assert tofino is not None
+        super().__init__(name, settings.address, settings.device_id, pipeline)
+        chip = CHIPS[tofino.chip]
+        address = f"{settings.address.rpartition(':')[0]}:{tofino.bfrt_port}"
+        self._runtime = BfRuntime(
+            self.label, address, settings.device_id, tofino.p4_name, chip.prefix
+        )
+        queues = TofinoManager(self.label, self._runtime, chip)
+        self.manager = TofinoSwitch(_AsItIs(self), self._schema, queues, chip.gap_bytes)
+
+    def close(self) -> None:
+        self._runtime.close()
+        super().close()
+
+    def table_size(self, table: str) -> int | None:
+        return self.manager.table_size(table)
+
+    def read_entries(self, table: str) -> list[Entry]:
+        return self.manager.read_entries(table)
+
+    def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
+        return self.manager.read_counters(cells)
+
+    def write(self, updates: Sequence[Update]) -> None:
+        self.manager.write(updates)
+
+    def added_tables(self, ours: Collection[str]) -> list[str]:
+        return super().added_tables({*ours, *TABLES})
+
+    def read_record(self) -> bytes:
+        return pages.join(self._pages())
+
+    def write_record(self, record: bytes) -> None:
+        wanted = pages.split(record, self._schema.blank_entry(RECORD_TABLE, 0))
+        Client.write(self, reconcile(self._pages(), wanted))  # one request, which PI keeps whole
+
+    def _is_record(self, entry: Entry) -> bool:
+        return pages.is_page(entry)
+
+    def _pages(self) -> list[Entry]:
+        return [entry for entry in self._read_all(RECORD_TABLE) if pages.is_page(entry)]
+
+
+class _OwnProgramClient(TofinoClient):
+    can_load = False
+
+    def load_pipeline(self) -> None:
+        raise P4PriceError(
+            f"{self.label} is not running the program of that P4Info. Load it over P4Runtime."
+        )
+
+
+def open_tofino(name: str, settings: SwitchSettings) -> TofinoClient:
+    assert settings.tofino is not None
+    if settings.program is None:
+        return TofinoClient(name, settings, load_build(settings.tofino))
+    path = settings.program.p4info
+    p4info = parse_p4info(path)
+    # The twin has every table of every profile.
+    ours = signatures(parse_p4info(str(load_compiled() / f"{TWIN}.{P4INFO_NAME}")))
+    theirs = signatures(p4info)
+    for table in (CHOICE_TABLE, *sorted(ours.keys() & theirs.keys() - set(FORWARDING_TABLES))):
+        if table not in theirs or _actions(theirs[table]) != _actions(ours[table]):
+            raise InputError(
+                f"{path}: the table {table} is missing, or differs from this version's; "
+                "include this version's p4src/tna/pricing.p4, and compile again"
+            )
+    if not any(counter.preamble.name == "sent" for counter in p4info.counters):
+        raise InputError(f"{path} has no counter 'sent'; add --p4runtime-force-std-externs")
+    return _OwnProgramClient(name, settings, Pipeline(Path(path), Path(path)))
+
+
+def _actions(signature: Any) -> object:
+    """A queue's number is wider in a program with classes, so the keys may differ."""
+    return signature[1]
+
+
+class _AsItIs:
+    """The chip's own tables and counters."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def read_entries(self, table: str) -> list[Entry]:
+        return self._client.read_as_written(table)
+
+    def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
+        return Client.read_counters(self._client, cells)
+
+    def write(self, updates: Sequence[Update]) -> None:
+        Client.write(self._client, updates)

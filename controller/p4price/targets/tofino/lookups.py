@@ -1,0 +1,145 @@
+"""The tables of logarithms and powers in p4src/tna. They are the same for every port and setting.
+
+Classic traffic gets the square of a mark's chance, and so twice its error. The level is therefore
+rounded more finely (0.39%) than on v1model, and both chances stay within 2%.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import pairwise
+
+from p4price.switch import Entry, Prefix
+from p4price.targets.v1model.tables import (
+    CERTAIN,
+    LOG_BITS,
+    LOG_STEPS_PER_OCTAVE,
+    cover,
+    fit_chance,
+)
+from p4price.telemetry import DELAY_BUCKET_EDGES_US
+
+WORD_BITS = 32
+MAX_PRODUCT = 1 << 29
+MAX_LOG_GAIN = (1 << LOG_BITS) - 1 - (WORD_BITS - 1) * LOG_STEPS_PER_OCTAVE
+
+# Every second one of v1model's, as far as 16 bits can index. The last holds all from 229 ms.
+BUCKET_EDGES_US = DELAY_BUCKET_EDGES_US[:128:2]
+
+# Octaves by which logarithms are stored high, so that none is negative.
+_GAIN_BIAS = 42
+_FACTOR_BIAS = 24
+_CHANCE_BIAS = 16
+
+_V1MODEL_GAIN_BIAS = 32
+_PRODUCT_TOLERANCE = 0.0055
+_SHARED_EPISODE_MARK = 0x3FFF  # as in p4src/shared/constants.p4
+
+
+def log_gain(gain: float) -> int:
+    """From a level to the exponent of the chance of a mark."""
+    return max(_log(gain, _GAIN_BIAS), 0)
+
+
+def log_factor(factor: float) -> int:
+    """For AddProduct. The least is 2^-24, and stands for zero."""
+    most = (1 << LOG_BITS) - 1 - WORD_BITS * LOG_STEPS_PER_OCTAVE
+    return min(max(_log(factor, _FACTOR_BIAS), 0), most) if factor else 0
+
+
+def log_spread(coupling: float) -> int:
+    return _log(1 / coupling, _CHANCE_BIAS)
+
+
+def octaves(first: int, end: int, kept_bits: int) -> Iterator[range]:
+    """Ranges, each a prefix, of the numbers that agree in their leading `kept_bits` bits."""
+    while first < end:
+        size = 1 << max(first.bit_length() - kept_bits, 0)
+        yield range(first, first + size)
+        first += size
+
+
+def prefix_of(numbers: range, bits: int = WORD_BITS) -> Prefix:
+    return Prefix(numbers.start, bits - len(numbers).bit_length() + 1)
+
+
+@cache
+def entries_of(table: str, queue_ids: int) -> tuple[Entry, ...]:
+    """A control's tables and actions have its instance's name before their own."""
+    instance, dot, name = table.rpartition(".")
+    rows = _buckets(queue_ids) if name == "delay_buckets" else _TABLES[name]()
+    return tuple(
+        Entry(table, (key,), instance + dot + action, (value,)) for key, action, value in rows
+    )
+
+
+_Rows = list[tuple[int | Prefix, str, int]]
+
+
+def _log(value: float, bias: int = 0) -> int:
+    return round((math.log2(value) + bias) * LOG_STEPS_PER_OCTAVE)
+
+
+def _logs(action: str, end: int, kept_bits: int) -> _Rows:
+    return [
+        (prefix_of(span), action, _log(math.sqrt(span[0] * span[-1])))
+        for span in octaves(1, end, kept_bits)
+    ]
+
+
+@cache
+def _chances() -> _Rows:
+    fit = partial(fit_chance, scale=2.0 ** (_V1MODEL_GAIN_BIAS - _GAIN_BIAS))
+    return [(prefix, "set_chance", mark) for prefix, mark in cover(fit, LOG_BITS) if mark > 0]
+
+
+def _chance_logs() -> _Rows:
+    marks = sorted({CERTAIN, _SHARED_EPISODE_MARK, *(mark for _, _, mark in _chances())})
+    return [(mark, "compare_gently", _log(mark, _CHANCE_BIAS)) for mark in marks]
+
+
+def _draw_logs() -> _Rows:
+    """The square root of a draw, as a share of all draws, on the scale of a chance."""
+    return [
+        (
+            prefix_of(span, 16),
+            "set_bar",
+            _log(math.sqrt((span.start + span.stop) / 2 / (1 << 16)) * CERTAIN),
+        )
+        for span in octaves(0, 1 << 16, 8)
+    ]
+
+
+@cache
+def _products() -> _Rows:
+    def fit(low: int, high: int) -> int | None:
+        least, most = (
+            min(2 ** (key / LOG_STEPS_PER_OCTAVE - _FACTOR_BIAS), MAX_PRODUCT)
+            for key in (low, high)
+        )
+        product = round((least + most) / 2)
+        is_close = max(product - least, most - product) <= max(0.7, _PRODUCT_TOLERANCE * least)
+        return product if is_close else None
+
+    return [(prefix, "add_product", value) for prefix, value in cover(fit, LOG_BITS) if value]
+
+
+def _buckets(queue_ids: int) -> _Rows:
+    edges = [*(1000 * edge for edge in BUCKET_EDGES_US), 1 << WORD_BITS]
+    rows: _Rows = []
+    for bucket, (low, end) in enumerate(pairwise(edges)):
+        while low < end:
+            size = min(low & -low or 1 << WORD_BITS, 1 << (end - low).bit_length() - 1)
+            rows.append((prefix_of(range(low, low + size)), "count_delay", bucket * queue_ids))
+            low += size
+    return rows
+
+
+_TABLES: dict[str, Callable[[], _Rows]] = {
+    "level_to_log": partial(_logs, "set_log_level", 1 << WORD_BITS - 1, 8),
+    "price_to_chance": _chances,
+    "chance_to_log": _chance_logs,
+    "draw_to_log": _draw_logs,
+    "logs": partial(_logs, "add_log", 1 << WORD_BITS, 7),
+    "products": _products,
+}

@@ -1,0 +1,63 @@
+"""The built-in target's queues, set by a gRPC service beside its P4Runtime server."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import grpc
+
+from p4price.switch import QueueLoad, Shape, Share
+from p4price.targets.p4runtime.client import CALL_TIMEOUT, Client
+
+
+class Limits(NamedTuple):
+    rate_bps: float | None
+    buffer_bytes: int
+
+
+class BuiltinManager:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def is_served(self) -> bool:
+        with self._client.doing("asking which target it is"):
+            try:
+                self._call("GetStats", {})
+            except grpc.RpcError as error:
+                if error.code() == grpc.StatusCode.UNIMPLEMENTED:
+                    return False
+                raise
+        return True
+
+    def stats(self) -> dict[str, Any]:
+        """How well the target keeps up: see docs/builtin-target.md."""
+        with self._client.doing("reading its statistics"):
+            return self._call("GetStats", {})
+
+    def ports(self) -> set[int]:
+        return set(map(int, self.stats()["ports"]))
+
+    def limits(self) -> dict[int, Limits] | None:
+        """Of the ports that anyone has set. None from a switch of the first release."""
+        found = self.stats().get("limits")
+        return None if found is None else {int(n): Limits(**one) for n, one in found.items()}
+
+    def shape(self, port: int, shape: Shape) -> None:
+        request = {"port": port, "rate_bps": shape.rate_bps, "buffer_bytes": shape.buffer_bytes}
+        with self._client.doing(f"setting the queue of port {port}"):
+            self._call("SetPort", request)
+
+    def observe(self, port: int, packets_per_s: float, mean_frame_bytes: float) -> None:
+        """This target counts bytes itself."""
+
+    def share(self, port: int, shares: Sequence[Share]) -> None:
+        queues = [{"weight": each.weight, "buffer_bytes": each.buffer_bytes} for each in shares]
+        with self._client.doing(f"dividing port {port} between its queues"):
+            self._call("SetQueues", {"port": port, "queues": queues})
+
+    def observe_queues(self, port: int, loads: Sequence[QueueLoad]) -> None:
+        """Its scheduler lends what a queue leaves unused."""
+
+    def _call(self, method: str, request: dict[str, Any]) -> dict[str, Any]:
+        call = self._client.channel.unary_unary(f"/p4price.TrafficManager/{method}")
+        return dict(json.loads(call(json.dumps(request).encode(), timeout=CALL_TIMEOUT)))

@@ -1,0 +1,1 @@
+"""The tables of p4src/v1model."""

@@ -1,0 +1,81 @@
+"""Drives the mechanisms inside a user's own program. See docs/own-program.md."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from google.protobuf import text_format
+from p4.config.v1 import p4info_pb2
+
+from p4price.control.port_control import PORT_TABLES
+from p4price.errors import InputError, P4PriceError
+from p4price.pipeline import Pipeline, load_pipeline
+from p4price.settings import SwitchSettings
+from p4price.settings.program import Program
+from p4price.targets.p4runtime.client import Client
+from p4price.targets.p4runtime.programs import signatures
+from p4price.targets.v1model.tables import STATIC_TABLES
+
+_MAX_BYTES = 1 << 28
+
+
+class OwnProgramClient(Client):
+    """Without the program's JSON, it knows the program by its P4Info alone."""
+
+    def __init__(self, name: str, settings: SwitchSettings, program: Program) -> None:
+        self.can_load = program.config is not None
+        pipeline = checked_pipeline(program)
+        super().__init__(name, settings.address, settings.device_id, pipeline, settings.tls)
+
+    def load_pipeline(self) -> None:
+        if not self.can_load:
+            raise P4PriceError(
+                f"{self.label} is not running the program of that P4Info. "
+                "Load it, or name its compiled file under 'program' as 'json'."
+            )
+        super().load_pipeline()
+
+
+def checked_pipeline(program: Program) -> Pipeline:
+    """Raises InputError unless the files are p4c's, of a program with this version's tables."""
+    p4info = parse_p4info(program.p4info)
+    theirs = signatures(p4info)
+    wanted = signatures(parse_p4info(str(load_pipeline().p4info_path)))
+    for table in (*PORT_TABLES, *STATIC_TABLES):
+        if theirs.get(table) != wanted[table]:
+            fault = "differs from this version's" if table in theirs else "is missing"
+            raise InputError(
+                f"{program.p4info}: the table {table} {fault}; "
+                "include this version's p4src/v1model/p4price.p4, and compile again"
+            )
+    if program.config and not _tables_in(program.config) >= theirs.keys():
+        raise InputError(f"{program.config} and {program.p4info} are not of the same program")
+    return Pipeline(Path(program.config or program.p4info), Path(program.p4info))
+
+
+def _text(name: str) -> str:
+    try:
+        if not Path(name).is_file() or Path(name).stat().st_size > _MAX_BYTES:
+            raise InputError(f"{name}: there is no such file, or it is not one that p4c wrote")
+        return Path(name).read_text(encoding="utf-8-sig")
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        raise InputError(f"{name}: {cause}") from None
+
+
+def parse_p4info(name: str) -> Any:
+    try:
+        return text_format.Parse(_text(name), p4info_pb2.P4Info(), allow_unknown_field=True)
+    except (text_format.ParseError, RecursionError):
+        raise InputError(
+            f"{name}: this is not a P4Info in text form; p4c writes one for "
+            "--p4runtime-files NAME.txtpb"
+        ) from None
+
+
+def _tables_in(name: str) -> set[str]:
+    try:
+        controls = json.loads(_text(name))["pipelines"]
+        return {table["name"] for control in controls for table in control["tables"]}
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"{name}: this is not the JSON that p4c-bm2-ss writes") from None

@@ -1,0 +1,1 @@
+"""Pure steps from an interval's readings to a mechanism's next values."""

@@ -1,0 +1,56 @@
+"""One TCP connection that always has data to send."""
+
+import asyncio
+import contextlib
+import math
+import socket
+
+from p4price_hosts.view import note_view
+from p4price_lab.runners.mininet.agent.tcp import TcpSink, TcpSource, discard, send_zeros, tcp_info
+
+
+class BulkSource(TcpSource):
+    _connected: socket.socket | None = None
+
+    async def run(self) -> None:
+        await self.clock.sleep_until(self.job.start)
+        # A flow that lasts to the end goes on until the switches have had their last reading.
+        stops_early = self.job.stop < self.plan.duration
+        with self.open() as sock:
+            with contextlib.suppress(asyncio.TimeoutError):
+                lifetime = self.job.stop - self.clock.now() if stops_early else None
+                await asyncio.wait_for(self._send(sock), lifetime)
+            self.finish()
+            self._connected = None
+
+    async def _send(self, sock: socket.socket) -> None:
+        try:
+            await self.connect(sock)
+            self._connected = sock
+            await send_zeros(sock, math.inf)
+        except (ConnectionError, TimeoutError) as error:
+            self._connected = None
+            self.measured.problem = f"lost its connection ({error.strerror})"
+
+    def sample(self) -> None:
+        self.measured.rtts.append(tcp_info(self._connected).rtt if self._connected else None)
+        if self._connected and self.has_view and self.plan.priced_tcp:
+            view = self.plan.priced_tcp.status(self._connected).view
+            note_view(self.measured.views, self.clock.now(), view)
+
+    def finish(self) -> None:
+        if self._connected:
+            self.note_feedback(self._connected)
+
+
+class BulkSink(TcpSink):
+    _accepted: socket.socket | None = None
+
+    async def serve(self, sock: socket.socket) -> None:
+        self._accepted = sock  # never closed: it keeps its count after the sender has gone
+        with contextlib.suppress(ConnectionError, TimeoutError):
+            await discard(sock, math.inf)
+
+    def sample(self) -> None:
+        received = tcp_info(self._accepted).bytes_received if self._accepted else 0
+        self.measured.received_bytes.append(received)

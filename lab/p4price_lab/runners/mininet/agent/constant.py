@@ -1,0 +1,108 @@
+"""UDP at a constant rate, which answers to no signal."""
+
+import array
+import asyncio
+import contextlib
+import math
+import socket
+import struct
+import time
+
+from p4price_lab.runners.mininet.agent.endpoint import Endpoint
+from p4price_lab.voice import count_delays
+
+_SENT_AT = struct.Struct("!d")
+_SO_TIMESTAMPNS = 35
+_TIMESPEC = struct.Struct("ll")
+_SO_MEMINFO = 55
+_MEMINFO_DROPS = struct.Struct("32xI")
+_DRAIN_INTERVAL = 0.02
+_LAG_LIMIT = 0.25
+_SMALLEST_STEP = 1e-4
+
+
+def _wall_clock_lead() -> float:
+    """Over the monotonic clock. Of a few readings, the one that was least interrupted counts."""
+    readings = [(time.monotonic(), time.time(), time.monotonic()) for _ in range(3)]
+    before, wall, _ = min(readings, key=lambda reading: reading[2] - reading[0])
+    return wall - before
+
+
+class ConstantSource(Endpoint):
+    async def run(self) -> None:
+        padding = bytes(max(0, self.job.size - _SENT_AT.size))
+        with self.datagram_socket() as sock:
+            sock.connect(self.destination)
+            for count, moment in enumerate(self.ticks()):
+                # When behind, catch up in bursts, between which the host's other work can run.
+                if moment > self.clock.now() or count % 64 == 0:
+                    await self.clock.sleep_until(moment)
+                now = self.clock.now()
+                if now - moment > _LAG_LIMIT:
+                    self.measured.problem = "fell behind its rate, for lack of CPU"
+                if now >= self.plan.duration:
+                    break
+                with contextlib.suppress(BlockingIOError):
+                    sock.send(_SENT_AT.pack(now) + padding)
+                self.measured.datagrams += now >= self.plan.warmup
+
+
+class ConstantSink(Endpoint):
+    """Reads in batches. The kernel stamps each arrival, so that waiting adds no delay."""
+
+    def prepare(self) -> None:
+        self._sock = self.datagram_socket()
+        self._sock.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
+        self._sock.bind(self.destination)
+        self._received_bytes = 0
+        self._delays = array.array("f")
+        self._drained, self._wall_lead = -math.inf, _wall_clock_lead()
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_DRAIN_INTERVAL)
+            self._drain()
+
+    def _drain(self) -> None:
+        started = self.clock.now()
+        lead = _wall_clock_lead()
+        stamps = []
+        with contextlib.suppress(BlockingIOError):
+            sent_at = -math.inf
+            while sent_at < started:  # a flood must not hold the agent here
+                data, notes, _, _ = self._sock.recvmsg(1 << 16, socket.CMSG_SPACE(_TIMESPEC.size))
+                seconds, nanoseconds = _TIMESPEC.unpack(notes[0][2])
+                (sent_at,) = _SENT_AT.unpack_from(data)
+                self._received_bytes += len(data)
+                if sent_at >= self.plan.warmup:
+                    stamps.append((sent_at, seconds - self.clock.epoch + nanoseconds / 1e9))
+        # The kernel stamps by the wall clock, which may have stepped since the last batch.
+        before, after, now = self._wall_lead, _wall_clock_lead(), self.clock.now()
+        for sent_at, stamp in stamps:
+            arrival = stamp - before
+            if abs(after - before) > _SMALLEST_STEP:
+                middle = (max(sent_at, self._drained) + now) / 2
+                arrival = min(arrival, stamp - after, key=lambda time: abs(time - middle))
+            self._delays.append(arrival - sent_at)
+        self._drained, self._wall_lead = started, lead
+
+    def sample(self) -> None:
+        self._drain()
+        self.measured.received_bytes.append(self._received_bytes)
+
+    def finish(self) -> None:
+        self._drain()
+        memory = self._sock.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO_DROPS.size)
+        if _MEMINFO_DROPS.unpack(memory) != (0,):
+            self.measured.problem = "lost datagrams inside its receiver, for lack of CPU"
+        delays = sorted(self._delays)
+        self.measured.datagrams = len(delays)
+        if delays:
+            self.measured.mean_delay = sum(delays) / len(delays)
+            self.measured.p99_delay = delays[math.ceil(0.99 * len(delays)) - 1]
+
+
+class VoiceSink(ConstantSink):
+    def finish(self) -> None:
+        super().finish()
+        self.measured.delay_counts = count_delays(self._delays)

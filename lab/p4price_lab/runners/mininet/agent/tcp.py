@@ -1,0 +1,119 @@
+"""TCP sockets that use a job's sender, and what the kernel knows about them."""
+
+import contextlib
+import os
+import socket
+import struct
+from pathlib import Path
+from typing import NamedTuple
+
+from p4price_lab.runners.mininet.agent.endpoint import Endpoint, readable, writable
+
+# Moving this much for each wake-up keeps Python's share of the CPU small.
+_TCP_NOTSENT_LOWAT = 25  # which conda's Python lacks
+CHUNK_BYTES = 128 << 10
+_ZEROS = memoryview(bytes(CHUNK_BYTES))
+_DISCARDED = bytearray(8 * CHUNK_BYTES)
+_TCP_ECN = Path("/proc/sys/net/ipv4/tcp_ecn")
+# tcpi_rtt, tcpi_total_retrans and tcpi_bytes_received, of struct tcp_info in <linux/tcp.h>.
+_TCP_INFO = struct.Struct("=68xI28xI24xQ")
+
+
+class TcpInfo(NamedTuple):
+    rtt: float | None
+    retransmissions: int
+    bytes_received: int  # in order, whether read yet or not
+
+
+def tcp_info(sock: socket.socket) -> TcpInfo:
+    raw = sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _TCP_INFO.size)
+    rtt_us, retransmissions, bytes_received = _TCP_INFO.unpack(raw)
+    return TcpInfo(rtt_us / 1e6 or None, retransmissions, bytes_received)
+
+
+class TcpSource(Endpoint):
+    _fell_back = False
+
+    def open(self) -> socket.socket:
+        sock = self.classed(socket.socket(self.family, socket.SOCK_STREAM | socket.SOCK_NONBLOCK))
+        sock.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, 2 * CHUNK_BYTES)
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # Closing resets, so that a flow that has stopped sends nothing more from its buffer.
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        if isinstance(self.job.sender, str):
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, self.job.sender.encode())
+        else:
+            assert self.plan.priced_tcp
+            self.plan.priced_tcp.make_sender(sock, self.job.sender)
+        return sock
+
+    async def connect(self, sock: socket.socket) -> None:
+        # Linux has no socket option for ECN, but it reads the sysctl only as it builds the SYN.
+        _TCP_ECN.write_text(str(self.job.tcp_ecn))
+        with contextlib.suppress(BlockingIOError):
+            sock.connect(self.destination)
+        await writable(sock)
+        if error := sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+            raise OSError(error, os.strerror(error))
+        sender = self.job.sender
+        if self.plan.priced_tcp and not isinstance(sender, str) and sender.signal == "explicit":
+            self.plan.priced_tcp.reserve_price(sock)
+
+    def note_feedback(self, sock: socket.socket) -> None:
+        """Records how marks reach a priced sender. One connection's fallback stays on record."""
+        if self.plan.priced_tcp and not isinstance(self.job.sender, str) and not self._fell_back:
+            status = self.plan.priced_tcp.status(sock)
+            self.measured.feedback = status.feedback.value
+            self._fell_back = status.fallback is not None
+            # The summary can tell a change of law from the feedback, but not a change of signal.
+            if self._fell_back and status.law == self.job.sender.law:
+                self.measured.problem = f"fell back: {status.fallback}"
+
+
+class TcpSink(Endpoint):
+    def prepare(self) -> None:
+        listener = socket.socket(self.family, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
+        if isinstance(self.job.sender, str):
+            # DCTCP's receiver is part of the algorithm.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, self.job.sender.encode())
+        else:
+            assert self.plan.priced_tcp
+            self.plan.priced_tcp.make_listener(listener)
+        self.classed(listener).bind(self.destination)
+        listener.listen(socket.SOMAXCONN)
+        self._listener = listener
+
+    async def run(self) -> None:
+        while True:
+            await readable(self._listener)
+            with contextlib.suppress(BlockingIOError, ConnectionAbortedError):
+                while True:
+                    sock, _ = self._listener.accept()
+                    sock.setblocking(False)
+                    self.tasks.spawn(self.serve(sock))
+
+    async def serve(self, sock: socket.socket) -> None:
+        sock.close()
+
+
+async def send_zeros(sock: socket.socket, count: float) -> None:
+    while count > 0:
+        await writable(sock)
+        with contextlib.suppress(BlockingIOError):
+            count -= sock.send(_ZEROS[: int(min(count, CHUNK_BYTES))])
+
+
+async def wait_for_bytes(sock: socket.socket, count: int) -> None:
+    """Waits until `count` bytes can be read, the buffer is nearly full, or the peer has gone."""
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, count)
+    await readable(sock)
+
+
+async def discard(sock: socket.socket, count: float) -> None:
+    """Reads `count` bytes without copying them. Raises ConnectionError if they never come."""
+    while count > 0:
+        await wait_for_bytes(sock, int(min(count, CHUNK_BYTES)))
+        with contextlib.suppress(BlockingIOError):
+            if not (size := sock.recv_into(_DISCARDED, 0, socket.MSG_TRUNC)):
+                raise ConnectionResetError
+            count -= size

@@ -1,0 +1,96 @@
+"""Bulk and web traffic over hosts/udp. One thread of C moves all of a host's datagrams."""
+
+import ctypes
+import functools
+import os
+import socket
+import threading
+
+from p4price_hosts import Sender
+from p4price_hosts.udp.native import ENDLESS, End, Loop, State, open_socket
+from p4price_hosts.view import note_view
+from p4price_lab.runners.mininet.agent.endpoint import Endpoint
+
+_LABEL_BYTES = 4
+
+
+@functools.cache
+def shared_loop() -> Loop:
+    loop = Loop()
+    threading.Thread(target=loop.run_for_ever, daemon=True).start()
+    return loop
+
+
+class UdpSource(Endpoint):
+    def prepare(self) -> None:
+        shared_loop()
+        self._open: dict[End, socket.socket] = {}
+        self.measured.feedback = "transport"
+
+    def begin(self, size: int, label: int = 0) -> End:
+        assert isinstance(self.job.sender, Sender)
+        sock = self.classed(open_socket(self.family))
+        sock.connect(self.destination)
+        source = shared_loop().add_source(
+            sock, self.job.sender, mtu=self.job.mtu, size=size, label=label
+        )
+        self._open[source] = sock
+        return source
+
+    def end(self, source: End) -> None:
+        report = source.report()
+        if report.state > State.DONE:
+            cause = os.strerror(report.error) if report.error else "its receiver stopped"
+            self.measured.problem = f"lost its connection ({cause})"
+        source.close()
+        self._open.pop(source).close()
+
+    def sample(self) -> None:
+        rtt = None
+        for source in list(self._open):
+            report = source.report()
+            rtt = report.rtt_ns / 1e9 or rtt
+            if self.has_view:
+                note_view(self.measured.views, self.clock.now(), report.view.read())
+            if report.state >= State.DONE:
+                self.end(source)
+        self.measured.rtts.append(rtt)
+
+
+class BulkSource(UdpSource):
+    async def run(self) -> None:
+        await self.clock.sleep_until(self.job.start)
+        source = self.begin(ENDLESS)
+        # A flow that lasts to the end goes on until the switches have had their last reading.
+        if self.job.stop < self.plan.duration:
+            await self.clock.sleep_until(self.job.stop)
+            if source in self._open:
+                self.end(source)
+
+
+class WebSource(UdpSource):
+    async def run(self) -> None:
+        for number, (start, size) in enumerate(self.job.transfers):
+            await self.clock.sleep_until(start)
+            self.begin(max(size, _LABEL_BYTES), label=number)
+
+
+class UdpSink(Endpoint):
+    """A transfer's label is its place in the schedule, which both ends hold."""
+
+    def prepare(self) -> None:
+        self._sock = self.classed(open_socket(self.family))
+        self._sock.bind(self.destination)
+        self._arrivals_ns = (ctypes.c_uint64 * max(1, len(self.job.transfers)))()
+        self._sink = shared_loop().add_sink(self._sock, arrivals=self._arrivals_ns)
+
+    def sample(self) -> None:
+        self.measured.received_bytes.append(self._sink.report().bytes)
+
+    def finish(self) -> None:
+        if self._sink.report().state > State.DONE:
+            self.measured.problem = "lost its receiver"
+        for (start, size), arrival_ns in zip(self.job.transfers, self._arrivals_ns, strict=False):
+            end = arrival_ns / 1e9 - self.clock.epoch
+            is_finished = arrival_ns and end <= self.plan.duration
+            self.measured.exchanges.append((start, size, end - start if is_finished else None))

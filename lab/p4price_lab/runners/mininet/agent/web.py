@@ -1,0 +1,69 @@
+"""Transfers of given sizes at given times, each on a new connection."""
+
+import contextlib
+import socket
+import struct
+
+from p4price_lab.runners.mininet.agent.endpoint import readable
+from p4price_lab.runners.mininet.agent.tcp import (
+    TcpSink,
+    TcpSource,
+    discard,
+    send_zeros,
+    tcp_info,
+    wait_for_bytes,
+)
+
+# A transfer's first bytes give its place in the schedule, which both ends hold.
+_HEADER = struct.Struct("!I")
+
+
+class WebSource(TcpSource):
+    _latest_rtt: float | None = None
+
+    async def run(self) -> None:
+        for number, (start, size) in enumerate(self.job.transfers):
+            await self.clock.sleep_until(start)
+            self.tasks.spawn(self._transfer(number, size - _HEADER.size))
+
+    async def _transfer(self, number: int, body_bytes: int) -> None:
+        with self.open() as sock, contextlib.suppress(ConnectionError, TimeoutError):
+            await self.connect(sock)
+            sock.send(_HEADER.pack(number), socket.MSG_MORE if body_bytes > 0 else 0)
+            await send_zeros(sock, body_bytes)
+            await readable(sock)  # the sink closes once it has everything
+            self._latest_rtt = tcp_info(sock).rtt
+            self.note_feedback(sock)
+
+    def sample(self) -> None:
+        self.measured.rtts.append(self._latest_rtt)
+        self._latest_rtt = None
+
+
+class WebSink(TcpSink):
+    def prepare(self) -> None:
+        super().prepare()
+        self._open: set[socket.socket] = set()
+        self._closed_bytes = 0
+        self._ends: dict[int, float] = {}
+
+    async def serve(self, sock: socket.socket) -> None:
+        self._open.add(sock)
+        with sock:
+            with contextlib.suppress(ConnectionError, TimeoutError):
+                await wait_for_bytes(sock, _HEADER.size)
+                (number,) = _HEADER.unpack(sock.recv(_HEADER.size))
+                await discard(sock, self.job.transfers[number][1] - _HEADER.size)
+                self._ends[number] = self.clock.now()
+            self._open.remove(sock)
+            self._closed_bytes += tcp_info(sock).bytes_received
+
+    def sample(self) -> None:
+        open_bytes = sum(tcp_info(sock).bytes_received for sock in self._open)
+        self.measured.received_bytes.append(self._closed_bytes + open_bytes)
+
+    def finish(self) -> None:
+        for number, (start, size) in enumerate(self.job.transfers):
+            end = self._ends.get(number)
+            duration = end - start if end is not None and end <= self.plan.duration else None
+            self.measured.exchanges.append((start, size, duration))

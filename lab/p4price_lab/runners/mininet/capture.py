@@ -1,0 +1,71 @@
+"""Saves the start of every frame with tcpdump: at each host, and between switches."""
+
+import shutil
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from p4price.base.files import hand_over_tree
+from p4price_lab.runners.mininet.network import Network
+from p4price_lab.runners.mininet.processes import Process
+
+_KEPT_BYTES = 192  # all our headers, with every option
+_BUFFER_KIB = 16384
+_DISSECTOR = Path(__file__).parents[2] / "p4price.lua"
+
+
+class Captures:
+    def __init__(self, network: Network, folder: Path) -> None:
+        """Returns once every capture is running."""
+        shutil.copy(_DISSECTOR, folder)
+        self._folder = folder
+        self._has_filled_disk = False
+        self.processes: list[Process] = []
+        for end in network.topology.ports:
+            if network.is_host(end.peer):
+                continue
+            # Without -Z it would give up root, and with that the signal that ends it with the lab.
+            command = ["tcpdump", "-n", "-Z", "root", "-i", network.interface(end)]
+            command += ["-s", str(_KEPT_BYTES), "-B", str(_BUFFER_KIB)]
+            if network.is_host(end.node):
+                name, command = end.node, network.inside(end.node, command)
+            else:
+                name, command = f"{end.peer}+{end.node}", [*command, "--direction=in"]
+            command += ["-w", str(folder / f"{name}.pcap")]
+            self.processes.append(Process(f"the capture {name}.pcap", command))
+        for process in self.processes:
+            process.wait_until(partial(_is_listening, process))
+        hand_over_tree(folder)
+
+    def watch_disk(self) -> None:
+        """On a full disk tcpdump writes broken files without a word, and the results need room."""
+        with suppress(OSError):  # the folder has been removed
+            space = shutil.disk_usage(self._folder)
+            if space.total and not space.free and not self._has_filled_disk:
+                self._has_filled_disk = True
+                for process in self.processes:
+                    process.kill()
+                for path in self._folder.iterdir():
+                    path.unlink()
+
+    def finish(self) -> list[str]:
+        """Warns of each file that is incomplete."""
+        for process in self.processes:
+            process.stop()
+        self.watch_disk()
+        if self._has_filled_disk:
+            return ["The disk filled, so the captures were given up."]
+        return [warning for process in self.processes if (warning := _warning(process))]
+
+
+def _warning(process: Process) -> str | None:
+    output = process.output()
+    if "dropped by kernel" not in output:
+        return f"tcpdump ended early, so {process.description} misses some frames."
+    if "\n0 packets dropped by kernel" not in output:
+        return f"The machine was too busy for {process.description}, which misses some frames."
+    return None
+
+
+def _is_listening(process: Process) -> bool:
+    return "listening on" in process.output()

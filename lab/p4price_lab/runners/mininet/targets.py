@@ -1,0 +1,229 @@
+"""Starts the programs that forward a network's frames: its switches, and any delay line."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from p4price.pipeline import load_pipeline
+from p4price.settings import SwitchSettings
+from p4price_lab.runners.mininet.network import Network
+from p4price_lab.runners.mininet.processes import Peer, Process
+from p4price_lab.scenario import LinkEnd, Scenario
+from p4price_switch import delayline, native
+from p4price_switch.forwarder import Link
+
+if TYPE_CHECKING:
+    from p4price.connect import Connection
+
+# The sandbox has its own loopback, so fixed ports cannot clash with another lab's.
+_GRPC_PORTS = 10000
+_THRIFT_PORTS = 20000
+_BMV2 = "simple_switch_grpc"
+
+# A forwarder's counters for each interface, under the node and port at that link's other end.
+Counters = dict[tuple[str, int], dict[str, float]]
+
+
+class Target(ABC):
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self.scenario = scenario
+        self.seed = seed
+        self.network = Network(scenario, self._needs_line)
+        self.processes: list[Process] = []
+        self.settings: dict[str, SwitchSettings] = {}
+
+    @staticmethod
+    def unavailable() -> str | None:
+        return None
+
+    @staticmethod
+    @abstractmethod
+    def build() -> None:
+        """Compiles what `start` will run, outside the sandbox."""
+
+    def start(self) -> None:
+        """Returns once every switch accepts connections."""
+        starting = []
+        for number, name in enumerate(self.scenario.switches, 1):
+            place = {
+                "address": f"127.0.0.1:{_GRPC_PORTS + number}",
+                "device_id": number,
+                "thrift_port": _THRIFT_PORTS + number,
+            }
+            settings = self.network.topology.switch_settings(name).model_copy(update=place)
+            self.settings[name] = settings
+            process = self._launch(name)
+            starting.append((process, self._listening_ports(number)))
+            self.processes.append(process)
+        for process, ports in starting:
+            for port in ports:
+                process.wait_until(partial(_is_listening, port))
+
+    @abstractmethod
+    def start_counting(self, connections: Mapping[str, Connection]) -> None:
+        """Called at the end of the warm-up."""
+
+    @abstractmethod
+    def finish(self, connections: Mapping[str, Connection]) -> Counters:
+        """How forwarding went. No frame need pass after this."""
+
+    @abstractmethod
+    def _needs_line(self, end: LinkEnd) -> bool: ...
+
+    @abstractmethod
+    def _launch(self, switch: str) -> Process: ...
+
+    def _listening_ports(self, number: int) -> list[int]:
+        return [_GRPC_PORTS + number]
+
+
+class Builtin(Target):
+    """The switch itself delays its links, and shapes what arrives from a host."""
+
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        # They load their code while the network is built.
+        command = [sys.executable, "-m", "p4price_switch.serving"]
+        self._switches = {name: Peer(f"switch {name}", command) for name in scenario.switches}
+        super().__init__(scenario, seed)
+
+    @staticmethod
+    def build() -> None:
+        native.prebuild(load_pipeline().json_path.read_bytes())
+
+    def start_counting(self, connections: Mapping[str, Connection]) -> None:
+        self._at_warmup = self._read_counters(connections)
+
+    def finish(self, connections: Mapping[str, Connection]) -> Counters:
+        return {
+            place: {key: value - self._at_warmup[place][key] for key, value in counters.items()}
+            for place, counters in self._read_counters(connections).items()
+        }
+
+    def _read_counters(self, connections: Mapping[str, Connection]) -> Counters:
+        from p4price.targets.traffic.builtin import BuiltinManager  # gRPC is for the sandbox alone
+
+        counters = {}
+        for name, connection in connections.items():
+            ports = BuiltinManager(connection.switch).stats()["ports"]
+            for end in self.network.topology.ports_of(name):
+                counters[end.peer, end.peer_port] = ports[str(end.port)]
+        return counters
+
+    def _needs_line(self, end: LinkEnd) -> bool:
+        return False
+
+    def _launch(self, switch: str) -> Process:
+        number = self.settings[switch].device_id
+        options = {
+            "links": {end.port: self._link(end) for end in self.network.topology.ports_of(switch)},
+            "tcp_port": _GRPC_PORTS + number,
+            "device_id": number,
+            "seed": (self.seed * 1000 + number) % 2**32,
+            "realtime": True,
+        }
+        self._switches[switch].send(options)
+        return self._switches[switch].process
+
+    def _link(self, end: LinkEnd) -> Link:
+        interface, to_host = self.network.interface(end), self.network.is_host(end.peer)
+        # A delay holds both ways, so between two switches only one of them gets it.
+        delay = end.link.delay if to_host or end.node == end.link.ends[0] else 0
+        if end.link.rate and to_host:
+            return Link(interface, delay, end.link.rate, end.settings.buffer_bytes)
+        return Link(interface, delay)
+
+
+class Bmv2(Target):
+    """Stock BMv2 does neither, so such links pass through one delay line."""
+
+    _line: Process | None = None
+
+    @staticmethod
+    def unavailable() -> str | None:
+        if shutil.which(_BMV2):
+            return None
+        return (
+            f"{_BMV2} is not on PATH. Get it from https://github.com/p4lang/behavioral-model "
+            '(sudo resets PATH: try `sudo env "PATH=$PATH" ...`), or use --target builtin.'
+        )
+
+    @staticmethod
+    def build() -> None:
+        load_pipeline()
+        native.delay_line_program()
+
+    def start(self) -> None:
+        lanes = []
+        for end in self.network.topology.ports:
+            source = self.network.line_interface(end)
+            sink = self.network.line_interface(self.network.peer(end))
+            if source and sink:
+                rate = end.link.rate if self.network.is_host(end.node) else None
+                buffer_bytes = end.settings.buffer_bytes if rate else 0
+                lanes.append(delayline.Lane(source, sink, end.link.delay, rate, buffer_bytes))
+        self._lanes = lanes
+        if lanes:
+            line = self._line = Process("the delay line", delayline.command(lanes, realtime=True))
+            line.wait_until(lambda: "ready" in line.output())
+            self.processes.append(line)
+        super().start()
+
+    def start_counting(self, connections: Mapping[str, Connection]) -> None:
+        """The delay line reports only as it exits, so its counts include the warm-up."""
+
+    def finish(self, connections: Mapping[str, Connection]) -> Counters:
+        if self._line is None:
+            return {}
+        self._line.stop()
+        reported = json.loads(self._line.output().splitlines()[-1])["interfaces"]
+        names = dict.fromkeys(name for lane in self._lanes for name in (lane.source, lane.sink))
+        by_name = dict(zip(names, reported, strict=True))
+        return {
+            (end.node, end.port): by_name[name]
+            for end in self.network.topology.ports
+            if (name := self.network.line_interface(end))
+        }
+
+    def _needs_line(self, end: LinkEnd) -> bool:
+        return bool(end.link.delay or (end.link.rate and end.node in self.scenario.hosts))
+
+    def _launch(self, switch: str) -> Process:
+        settings = self.settings[switch]
+        command = [_BMV2, "--device-id", str(settings.device_id), "--no-p4", "--log-level", "off"]
+        for end in self.network.topology.ports_of(switch):
+            command += ["-i", f"{end.port}@{self.network.interface(end)}"]
+        command += ["--thrift-port", str(settings.thrift_port)]
+        if _bmv2_has_nanomsg():  # its default is a socket file in /tmp, which would be left there
+            command += ["--notifications-addr", "inproc://notifications"]
+        command += ["--", "--grpc-server-addr", settings.address, *self._queue_options(settings)]
+        return Process(f"switch {switch}", command)
+
+    @staticmethod
+    def _queue_options(settings: SwitchSettings) -> list[str]:
+        """Only where they are needed, as BMv2 before 1.15.1 lacks the option."""
+        is_divided = any(port.queue.is_divided for port in settings.ports.values())
+        return ["--priority-queues", "2"] if is_divided else []
+
+    def _listening_ports(self, number: int) -> list[int]:
+        return [_GRPC_PORTS + number, _THRIFT_PORTS + number]
+
+
+TARGETS: dict[str, type[Target]] = {"builtin": Builtin, "bmv2": Bmv2}
+
+
+def _bmv2_has_nanomsg() -> bool:
+    usage = subprocess.run([_BMV2, "--help"], capture_output=True, text=True).stdout
+    return "--notifications-addr" in usage
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as sock:
+        return sock.connect_ex(("127.0.0.1", port)) == 0

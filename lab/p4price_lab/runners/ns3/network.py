@@ -1,0 +1,124 @@
+"""Builds a scenario's hosts, switches and links in the simulator."""
+
+import random
+from collections.abc import Sequence
+from ctypes import CDLL, c_uint8
+from dataclasses import dataclass
+
+from p4price.control.controller import SwitchController
+from p4price.pipeline import load_pipeline
+from p4price.settings import Port
+from p4price.switch import QueueLoad, Shape, Share
+from p4price_lab.runners.ns3.library import HostSpec, nanoseconds, queue_bytes
+from p4price_lab.runners.ns3.meters import ControlledMeter, LinkMeter, RivalMeter
+from p4price_lab.scenario import LinkEnd, Scenario
+from p4price_lab.scenario.coupling import coupled_topology
+from p4price_switch.core import Core
+from p4price_switch.shares import native_shares
+
+_MAX_JITTER = 100e-6
+
+
+@dataclass(frozen=True)
+class Queues:
+    """The controller's TrafficManager for one node."""
+
+    simulator: CDLL
+    node: int
+
+    def shape(self, port: int, shape: Shape) -> None:
+        if shape.rate_bps:
+            buffer_bytes = queue_bytes(shape.buffer_bytes)
+            self.simulator.sim_shape(self.node, port, shape.rate_bps, buffer_bytes)
+
+    def observe(self, port: int, packets_per_s: float, mean_frame_bytes: float) -> None:
+        """These queues count bytes, and need no help."""
+
+    def share(self, port: int, shares: Sequence[Share]) -> None:
+        self.simulator.sim_share(self.node, port, native_shares(shares), len(shares))
+
+    def observe_queues(self, port: int, loads: Sequence[QueueLoad]) -> None:
+        """The scheduler lends what a queue leaves unused."""
+
+
+class Network:
+    def __init__(self, simulator: CDLL, scenario: Scenario, seed: int, interval: float) -> None:
+        """`interval` is between the samples of ports that no controller reads."""
+        self._simulator = simulator
+        self._scenario = scenario
+        self._topology = topology = coupled_topology(scenario)
+        self._interval = interval
+        pairs = dict.fromkeys((flow.source, flow.destination) for flow in scenario.flows)
+        self._paths = [topology.hops(*ends) for pair in pairs for ends in (pair, pair[::-1])]
+        self.nodes: dict[str, int] = {}
+        self.meters: list[LinkMeter] = []
+
+        self._add_hosts()
+        self._cores = self._make_cores(seed)
+        for name in scenario.switches:
+            core = self._cores.get(name)
+            self.nodes[name] = simulator.sim_add_switch(core.handle if core else None)
+        for end in topology.ports:
+            node, peer = self.nodes[end.node], self.nodes[end.peer]
+            simulator.sim_add_port(node, end.port, peer, end.peer_port, nanoseconds(end.link.delay))
+        for host in scenario.hosts:
+            for end in topology.ports_of(host):
+                port = end.settings
+                shape = Shape(port.rate, port.buffer_bytes, port.frame_bytes)
+                Queues(simulator, self.nodes[host]).shape(end.port, shape)
+        for name in scenario.switches:
+            self._add_queues(name)
+        self._add_routes()
+
+    def _add_hosts(self) -> None:
+        # Up to one frame's time at the bottleneck breaks phase locking (Floyd and Jacobson, "On
+        # Traffic Phase Effects in Packet-Switched Gateways").
+        jitter = dict.fromkeys(self._scenario.hosts, _MAX_JITTER)
+        for hops in self._paths:
+            times = [8 * end.settings.frame_bytes / end.link.rate for end in hops if end.link.rate]
+            jitter[hops[0].node] = min(jitter[hops[0].node], max(times, default=_MAX_JITTER))
+        for host in self._scenario.hosts:
+            (end,) = self._topology.ports_of(host)
+            address = (c_uint8 * 16)(*self._topology.address(host).packed)
+            lag = nanoseconds(jitter[host])
+            spec = HostSpec(address, end.mac, end.peer_mac, self._scenario.ip, lag)
+            self.nodes[host] = self._simulator.sim_add_host(spec)
+
+    def _rated(self, switch: str, *, rival: bool) -> list[LinkEnd]:
+        ends = self._topology.ports_of(switch)
+        return [end for end in ends if end.link.rate and end.link.queue.is_rival == rival]
+
+    def _untrusted(self, switch: str) -> list[LinkEnd]:
+        return [end for end in self._topology.ports_of(switch) if not end.link.trusted]
+
+    def _make_cores(self, seed: int) -> dict[str, Core]:
+        program = load_pipeline().json_path.read_bytes()
+        return {
+            name: Core(program, seed=random.Random(f"{seed}/{name}").getrandbits(64))
+            for name in self._scenario.switches
+            if self._rated(name, rival=False) or self._untrusted(name)
+        }
+
+    def _add_queues(self, switch: str) -> None:
+        node, duration = self.nodes[switch], self._scenario.duration
+        rivals = self._rated(switch, rival=True)
+        for end in rivals:
+            self.meters.append(RivalMeter(self._simulator, node, end, self._interval, duration))
+        if core := self._cores.get(switch):
+            settings = self._topology.switch_settings(switch)
+            # To the pipeline a rival's port has no rate, so that the controller leaves it alone.
+            mtu = self._scenario.mtu
+            bare = {e.port: Port(mtu=mtu, mac=e.mac, trusted=e.link.trusted) for e in rivals}
+            settings = settings.model_copy(update={"ports": {**settings.ports, **bare}})
+            controller = SwitchController(settings, core, Queues(self._simulator, node))
+            controller.configure()
+            for end in self._untrusted(switch):
+                self._simulator.sim_inspect(node, end.port)
+            own = self._rated(switch, rival=False)
+            self.meters.append(ControlledMeter(own, controller, core, duration))
+
+    def _add_routes(self) -> None:
+        for hops in self._paths:
+            for end in hops[1:]:
+                destination = self.nodes[hops[-1].peer]
+                self._simulator.sim_add_route(self.nodes[end.node], destination, end.port)

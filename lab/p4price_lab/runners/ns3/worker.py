@@ -1,0 +1,110 @@
+"""The process that holds ns-3. It reads one pickled job, and answers with pickles: the seconds
+done, many times, and then a Recording or a P4PriceError. SIGTERM cuts the run short."""
+
+import heapq
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from itertools import repeat
+from pathlib import Path
+from typing import Protocol
+
+from p4price.errors import P4PriceError
+from p4price_lab.results.recording import Recording
+from p4price_lab.runners.ns3.build import find_ns3
+from p4price_lab.runners.ns3.library import nanoseconds, open_simulator
+from p4price_lab.runners.ns3.network import Network
+from p4price_lab.runners.ns3.traffic import Traffic
+from p4price_lab.scenario import Scenario
+
+_LONGEST_INTERVAL = 0.1
+_FEWEST_INTERVALS = 100
+
+
+class Ticker(Protocol):
+    interval: float
+
+    def tick(self, now: float, milestone: bool) -> None:
+        """A milestone is the start, the end of the warm-up or the end."""
+
+
+class Progress:
+    def __init__(self, interval: float, report: Callable[[float], None]) -> None:
+        self.interval = interval
+        self._report = report
+
+    def tick(self, now: float, milestone: bool) -> None:
+        self._report(now)
+
+
+def simulate(
+    library: Path,
+    scenario: Scenario,
+    seed: int,
+    report: Callable[[float], None],
+    is_stopped: Callable[[], bool],
+) -> Recording:
+    simulator = open_simulator(library, seed)
+    interval = min(_LONGEST_INTERVAL, scenario.duration / _FEWEST_INTERVALS)
+    network = Network(simulator, scenario, seed, interval)
+    traffic = Traffic(simulator, scenario, network.nodes, seed, interval)
+    progress = Progress(scenario.duration / _FEWEST_INTERVALS, report)
+    tickers: list[Ticker] = [*network.meters, traffic, progress]
+
+    warmup, end = nanoseconds(scenario.warmup), nanoseconds(scenario.duration)
+    timetables = [
+        zip(_times(ticker.interval, warmup, end), repeat(number))
+        for number, ticker in enumerate(tickers)
+    ]
+    reached, cut_short_at = -1, None
+    for now, number in heapq.merge(*timetables):
+        if now > reached:
+            simulator.sim_run_until(reached := now)
+        if number == 0 and 0 < now < end and is_stopped():  # no ticker has had this time yet
+            cut_short_at = now / 1e9
+            for ticker in tickers:
+                ticker.tick(cut_short_at, True)
+            break
+        tickers[number].tick(now / 1e9, now in (0, warmup, end))
+        # At the start too, in case the run is cut short within its warm-up.
+        if now in (0, warmup) and number < len(network.meters):
+            network.meters[number].end_warmup()
+    return Recording(
+        target="ns3",
+        seed=seed,
+        links=[trace for meter in network.meters for trace in meter.finish()],
+        flows=traffic.finish(),
+        environment={"ns3": find_ns3().release},
+        cut_short_at=cut_short_at,
+    )
+
+
+def _times(interval: float, warmup: int, end: int) -> Iterator[int]:
+    step = max(1, nanoseconds(interval))
+    yield from range(0, warmup, step)
+    yield from range(warmup, end, step)
+    yield end
+
+
+def main() -> None:
+    # Whatever ns-3 prints must not land among the answers.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+
+    def answer(message: object) -> None:
+        pickle.dump(message, answers)
+        answers.flush()  # fails, and so ends the run, if the parent has gone
+
+    stops: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: stops.append(number))
+    for number in (signal.SIGINT, signal.SIGHUP):  # the terminal's signals are for the parent
+        signal.signal(number, signal.SIG_IGN)
+    library, scenario, seed = pickle.load(sys.stdin.buffer)
+    try:
+        answer(simulate(library, scenario, seed, answer, lambda: bool(stops)))
+    except P4PriceError as error:
+        answer(error)
+    # ns-3's globals would be destroyed in no safe order.
+    os._exit(0)
