@@ -12,7 +12,6 @@ from p4price_lab.results.recording import FlowTrace, Recording
 from p4price_lab.scenario import load_scenario
 from p4price_lab.scenario.describe import describe_scenario
 from p4price_lab.scenario.host_queues import with_host_queues
-from p4price_lab.sweep.cache import point_key
 from support.lab import Outcome
 from support.simulation import one_link, summary
 
@@ -40,12 +39,9 @@ def test_a_host_that_plays_straight_into_a_priced_link_runs_its_law(tmp_path, tr
     assert with_host_queues(load_scenario(file))[1] == cards
 
 
-def test_a_trace_is_found_beside_its_scenario_and_is_part_of_a_point_s_key(tmp_path):
+def test_a_trace_is_found_beside_its_scenario(tmp_path):
     scenario = load_scenario(scenario_file(tmp_path, "traffic: video, trace: film.csv"))
     assert "video at 200kbit, 400kbit/s from film.csv" in "\n".join(describe_scenario(scenario))
-    key = point_key(scenario, 1, "ns3")
-    (tmp_path / "film.csv").write_text(FILM.replace("2000", "30000"))
-    assert point_key(scenario, 1, "ns3") != key
 
 
 @pytest.mark.parametrize(

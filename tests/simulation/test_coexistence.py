@@ -66,15 +66,15 @@ def test_heavy_weights_cost_calls_and_queries_nothing_and_leave_cubic_alive():
 
 @pytest.mark.parametrize("sender", ["cubic", "price"])
 def test_rd_keeps_its_ratio_beside_the_acks_of_flows_the_other_way(sender):
-    text = one_link(
-        "name: rate, count: 2, sender: cubic",
-        "name: delay, count: 2, sender: cubic, class: delay",
-        f"name: back, from: b, to: a, count: 10, sender: {sender}",
-        link="rate: 10Mbit, queue: {service: rd}",
-        delay="20ms",
-        duration="20s",
-        warmup="5s",
-    )
-    forward = next(link for link in summary(text)["links"] if link["to"] == "b")
+    text = f"""
+duration: 20s
+warmup: 5s
+topology: {{kind: dumbbell, rate: 10Mbit, rtts: 40ms, queue: {{service: rd}}}}
+flows:
+  - {{from: sender1, to: receiver, count: 2, sender: cubic}}
+  - {{from: sender1, to: receiver, count: 2, sender: cubic, class: delay}}
+  - {{from: receiver, to: sender1, count: 10, sender: {sender}}}
+"""
+    forward = next(link for link in summary(text)["links"] if link["from"] == "s1")
     assert [one["flows"] for one in forward["classes"].values()] == pytest.approx([2, 2], abs=0.1)
     assert forward["per_flow_ratio"] == pytest.approx(2, rel=0.15)

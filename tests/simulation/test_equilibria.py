@@ -89,7 +89,8 @@ def settled():
     hosts, links, flows = [], [], []
     for number, case in enumerate(CASES):
         hosts.append(f"sink{number}")
-        links.append(f"{{ends: [s, sink{number}], rate: 20Mbit, queue: {{law: {case.law}}}}}")
+        queue = f"{{law: {case.law}, classic: same}}"
+        links.append(f"{{ends: [s, sink{number}], rate: 20Mbit, queue: {queue}}}")
         flows += [
             f"{{name: {number}-{weight}-{rtt}, from: h{rtt}, to: sink{number}, "
             f"weight: {weight}, sender: {case.sender}}}"

@@ -95,7 +95,7 @@ def test_the_pipeline_sheds_a_flood_and_spares_handshakes():
     """Only real header bytes let it tell a SYN from the rest of what cannot be marked."""
     probes = [f"traffic: {kind}, interval: 7ms" for kind in ("ping", "query", "connect")]
     flood = f"traffic: constant, rate: 13Mbit, size: {FRAME - 42}B"
-    link = "rate: 10Mbit, buffer: 2s, queue: {law: sbrm, target: 5ms}"
+    link = "rate: 10Mbit, buffer: 2s, queue: {law: sbrm, target: 5ms, classic: same}"
     result = summary(one_link(flood, *probes, link=link, warmup="5s"))
     losses = {entry["traffic"]: entry["loss"] for entry in result["traffic"]}
     assert losses["connect"] == 0
