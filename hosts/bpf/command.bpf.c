@@ -9,7 +9,7 @@
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-/* p4price_hosts/commands.py mirrors this. Every version reads the first two, so they stay. */
+/* p4price_hosts/tcp/commands.py mirrors this. Every version reads the first two, so they stay. */
 struct command {
     char label[128];
     __u64

@@ -4,7 +4,7 @@
 
 #include "connection.h"
 
-/* p4price_hosts/fallbacks.py puts each in words. */
+/* p4price_hosts/tcp/fallbacks.py puts each in words. */
 enum fallback {
     FALLBACK_NONE,
     FALLBACK_NO_ECN,

@@ -14,7 +14,7 @@ from p4price.errors import InputError, P4PriceError
 from p4price_hosts.media.native import Average, Verdict
 from p4price_hosts.media.playlist import MAX_PROBES, MEMORY, PATIENCE, Arrival, Playlist, ns
 from p4price_hosts.media.trace import Trace
-from p4price_hosts.trial import Trial
+from p4price_hosts.media.trial import Trial
 from p4price_hosts.udp.addresses import Address, resolve
 from p4price_hosts.udp.native import Loop, Report, State, library, open_socket
 

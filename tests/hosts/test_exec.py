@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from p4price_hosts import Sender, has_accurate_ecn, libbpf
-from p4price_hosts.cgroup import open_own_cgroup
+from p4price_hosts import Sender, has_accurate_ecn
+from p4price_hosts.tcp import libbpf
+from p4price_hosts.tcp.cgroup import open_own_cgroup
 from p4price_lab.cli import app
 from support.priced_command import P4PRICE
 from support.waiting import eventually

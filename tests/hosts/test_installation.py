@@ -10,8 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 from p4price.errors import UnavailableError
-from p4price_hosts import mark_slow_start, slow_start
-from p4price_hosts.cgroup import open_own_cgroup
+from p4price_hosts import mark_slow_start
+from p4price_hosts.tcp import slow_start
+from p4price_hosts.tcp.cgroup import open_own_cgroup
 from p4price_lab.cli import app
 from support.marking_path import MarkingPath
 from support.priced_command import P4PRICE

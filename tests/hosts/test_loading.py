@@ -14,12 +14,14 @@ import pytest
 
 from p4price.base.resources import resource
 from p4price.errors import UnavailableError
-from p4price_hosts import PricedTcp, Sender, libbpf, load_priced_tcp, unavailable
+from p4price_hosts import PricedTcp, Sender, load_priced_tcp, unavailable
+from p4price_hosts.tcp import libbpf
 
 # "unlinked" takes the way of kernels before 6.4, which newer ones still offer.
 OWNER = """
 import contextlib, signal, sys
-from p4price_hosts import leftovers, loader
+from p4price_hosts.tcp import leftovers
+from p4price_hosts.tcp import loader
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if "unlinked" in sys.argv:
     loader.has_struct_ops_links = lambda: False

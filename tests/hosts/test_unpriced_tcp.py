@@ -8,7 +8,8 @@ from itertools import groupby
 import pytest
 
 from p4price.errors import InputError
-from p4price_hosts import mark_slow_start, slow_start
+from p4price_hosts import mark_slow_start
+from p4price_hosts.tcp import slow_start
 from support.kernel_tcp import cubic, priced, reno, transfer
 from support.marking_path import SYN, MarkingPath, Packet
 

@@ -3,7 +3,7 @@
 import pytest
 
 from p4price.base.resources import resource
-from p4price_hosts import loader
+from p4price_hosts.tcp import loader
 from support.lab import Outcome
 
 pytestmark = pytest.mark.root

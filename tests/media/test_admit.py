@@ -12,8 +12,8 @@ import pytest
 from typer.testing import CliRunner
 
 from p4price.errors import InputError, P4PriceError
-from p4price_hosts import tcp_marks
 from p4price_hosts.admission import Gateway, probe, threshold_of
+from p4price_hosts.tcp import marks as tcp_marks
 from p4price_lab.cli import admit, app
 from support.lab import on_live_network
 from support.udp import in_background

@@ -59,8 +59,8 @@ def admit(
     signals = StopSignals()
     from p4price.base.units import parse_rate
     from p4price_hosts import admission
-    from p4price_hosts.installation import check_weight
-    from p4price_hosts.tcp_marks import watch_tcp
+    from p4price_hosts.tcp.installation import check_weight
+    from p4price_hosts.tcp.marks import watch_tcp
 
     if serve:
         if rate is not None:

@@ -42,8 +42,8 @@ def exec_(
 
     Under sudo, the command runs as the user who typed it. The exit status is the command's.
     """
-    from p4price_hosts.commands import Policy
-    from p4price_hosts.keeper import price_this_process
+    from p4price_hosts.tcp.commands import Policy
+    from p4price_hosts.tcp.keeper import price_this_process
     from p4price_lab.results.wording import printable
 
     law = sender_from(sender, weight, k, "ecn", phi)

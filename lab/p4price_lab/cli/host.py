@@ -34,7 +34,7 @@ def install(
     ] = False,
 ) -> None:
     """Keep the sender in the kernel until `remove` or a reboot. Run it again to change the cap."""
-    from p4price_hosts import installation
+    from p4price_hosts.tcp import installation
 
     installation.install(None if max_weight is None else _cap(max_weight), accurate_ecn)
     typer.echo("\n".join(_describe()))
@@ -43,7 +43,7 @@ def install(
 @host.command()
 def status() -> None:
     """Show what is installed, and the priced commands. Exits with 3 if nothing usable is."""
-    from p4price_hosts.installation import fault_of, read_installation
+    from p4price_hosts.tcp.installation import fault_of, read_installation
 
     typer.echo("\n".join(_describe()))
     if not (found := read_installation()) or fault_of(found):
@@ -57,7 +57,7 @@ def remove(
     ] = False,
 ) -> None:
     """Take the sender out of the kernel, and restore every setting that `install` changed."""
-    from p4price_hosts import installation
+    from p4price_hosts.tcp import installation
 
     typer.echo("\n".join(installation.remove(force)) or "Nothing is installed.")
 
@@ -92,7 +92,8 @@ def _cap(text: str) -> float:
 
 
 def _describe() -> Iterator[str]:
-    from p4price_hosts import has_accurate_ecn, installation, unavailable
+    from p4price_hosts import has_accurate_ecn, unavailable
+    from p4price_hosts.tcp import installation
 
     if not (found := installation.read_installation()):
         yield "Not installed. `p4price exec` loads the sender for each command, with no cap."
@@ -120,8 +121,8 @@ def _describe() -> Iterator[str]:
 
 
 def _commands() -> Iterator[str]:
-    from p4price_hosts.commands import running_commands
-    from p4price_hosts.fallbacks import Fallback
+    from p4price_hosts.tcp.commands import running_commands
+    from p4price_hosts.tcp.fallbacks import Fallback
 
     commands = running_commands()
     yield "Priced commands:" if commands else "No priced command is running."

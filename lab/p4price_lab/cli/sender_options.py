@@ -36,8 +36,8 @@ def sender_from(
     name: str, weight: float, k: float | None, signal: str, phi: float | None
 ) -> Sender:
     from p4price_hosts import Sender
-    from p4price_hosts.installation import check_weight
     from p4price_hosts.sender import UNPRICED_LAWS
+    from p4price_hosts.tcp.installation import check_weight
     from p4price_lab.scenario.flow import MARKS_PER_WEIGHT, OWN_SENDERS
 
     name, signal = name.lower(), signal.lower()

@@ -86,7 +86,7 @@ def _record(*arguments: Any, **options: Any) -> Recording:
 def _prepare_slow_start_bit(scenario: Scenario) -> list[str]:
     """Compiles its eBPF once for all hosts. Warns if that cannot run."""
     import p4price_hosts
-    from p4price_hosts.slow_start import compiled_marker
+    from p4price_hosts.tcp.slow_start import compiled_marker
     from p4price_lab.scenario.marking import markings_of
 
     if not any(marking.slow_start_bit for marking in markings_of(scenario).values()):

@@ -17,12 +17,12 @@ from pathlib import Path
 
 from p4price.base.files import check_format
 from p4price.errors import InputError, P4PriceError, UnavailableError
-from p4price_hosts import libbpf
-from p4price_hosts.build import source_digest
-from p4price_hosts.leftovers import ALGORITHM_PREFIX, STRUCT_OPS
-from p4price_hosts.loader import register_for_good
-from p4price_hosts.requirements import has_accurate_ecn, unavailable
-from p4price_hosts.sockets import PricedTcp
+from p4price_hosts.tcp import libbpf
+from p4price_hosts.tcp.build import source_digest
+from p4price_hosts.tcp.leftovers import ALGORITHM_PREFIX, STRUCT_OPS
+from p4price_hosts.tcp.loader import register_for_good
+from p4price_hosts.tcp.requirements import has_accurate_ecn, unavailable
+from p4price_hosts.tcp.sockets import PricedTcp
 
 TCP_ECN = Path("/proc/sys/net/ipv4/tcp_ecn")
 ACCURATE_ECN = 3

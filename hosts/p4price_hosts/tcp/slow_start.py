@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from p4price.errors import InputError, UnavailableError
-from p4price_hosts import libbpf
-from p4price_hosts.build import compiled_object
-from p4price_hosts.loader import explained
-from p4price_hosts.requirements import unavailable
+from p4price_hosts.tcp import libbpf
+from p4price_hosts.tcp.build import compiled_object
+from p4price_hosts.tcp.loader import explained
+from p4price_hosts.tcp.requirements import unavailable
 
 _TCX_EGRESS = 47
 _TC_INGRESS, _TC_EGRESS = 1, 2

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from p4price.base.buildcache import missing_tool
 from p4price.errors import UnavailableError
-from p4price_hosts import libbpf
+from p4price_hosts.tcp import libbpf
 
 _KERNEL_TYPES = Path("/sys/kernel/btf/vmlinux")
 _OLDEST_KERNEL = (6, 0)  # the first to let an eBPF congestion control set the pacing rate

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from p4price_hosts import libbpf
-from p4price_hosts.build import NAME_PLACEHOLDER, compiled_object
-from p4price_hosts.fallbacks import Fallback
-from p4price_hosts.leftovers import ALGORITHM_PREFIX
-from p4price_hosts.loader import explained
 from p4price_hosts.sender import PARAMS, Sender
-from p4price_hosts.sockets import Feedback, PricedTcp
+from p4price_hosts.tcp import libbpf
+from p4price_hosts.tcp.build import NAME_PLACEHOLDER, compiled_object
+from p4price_hosts.tcp.fallbacks import Fallback
+from p4price_hosts.tcp.leftovers import ALGORITHM_PREFIX
+from p4price_hosts.tcp.loader import explained
+from p4price_hosts.tcp.sockets import Feedback, PricedTcp
 
 _MAP = "p4price_command"
 _LABEL_BYTES = 128

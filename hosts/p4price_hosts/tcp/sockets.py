@@ -12,9 +12,9 @@ from enum import Enum
 from typing import NamedTuple
 
 from p4price.errors import InputError, UnavailableError
-from p4price_hosts import libbpf
-from p4price_hosts.fallbacks import Fallback
 from p4price_hosts.sender import LAWS, ONE, PARAMS, SIGNALS, Sender
+from p4price_hosts.tcp import libbpf
+from p4price_hosts.tcp.fallbacks import Fallback
 from p4price_hosts.view import RawView, View
 
 # `struct connection`: the signal and law that end its parameters, and the report that follows.

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from p4price_hosts import libbpf
+from p4price_hosts.tcp import libbpf
 
 ALGORITHM_PREFIX = "p4price_"
 LINKED = 1 << 13  # BPF_F_LINK: the kernel unregisters such a map when its link closes

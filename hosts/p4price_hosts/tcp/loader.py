@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from p4price.errors import UnavailableError
-from p4price_hosts import leftovers, libbpf
-from p4price_hosts.build import NAME_PLACEHOLDER, compiled_object
-from p4price_hosts.cgroup import open_own_cgroup
-from p4price_hosts.requirements import has_struct_ops_links, unavailable
-from p4price_hosts.sockets import PricedTcp
+from p4price_hosts.tcp import leftovers, libbpf
+from p4price_hosts.tcp.build import NAME_PLACEHOLDER, compiled_object
+from p4price_hosts.tcp.cgroup import open_own_cgroup
+from p4price_hosts.tcp.requirements import has_struct_ops_links, unavailable
+from p4price_hosts.tcp.sockets import PricedTcp
 
 _CGROUP_HOOKS = {b"p4price_arrive": 0, b"p4price_hello": 3}  # ingress, and TCP's own events
 _ATTACH_STRUCT_OPS = 44

@@ -18,12 +18,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import NoReturn
 
 from p4price.errors import P4PriceError, UnavailableError
-from p4price_hosts.cgroup import open_own_cgroup
-from p4price_hosts.commands import Policy, attached, read_command
-from p4price_hosts.fallbacks import CURED_BY_OUR_PEER, Fallback
-from p4price_hosts.installation import installed_algorithm
-from p4price_hosts.loader import load_algorithm
-from p4price_hosts.requirements import unavailable
+from p4price_hosts.tcp.cgroup import open_own_cgroup
+from p4price_hosts.tcp.commands import Policy, attached, read_command
+from p4price_hosts.tcp.fallbacks import CURED_BY_OUR_PEER, Fallback
+from p4price_hosts.tcp.installation import installed_algorithm
+from p4price_hosts.tcp.loader import load_algorithm
+from p4price_hosts.tcp.requirements import unavailable
 
 _PREFIX = "p4price-"
 _OUR_CGROUP = re.compile(_PREFIX + "[0-9a-f]{12}")

@@ -1,0 +1,1 @@
+"""The kernel's TCP: builds, loads and installs the eBPF of hosts/bpf, and prepares sockets."""
