@@ -9,7 +9,7 @@ import sys
 from p4price.base.resources import resource
 from p4price.errors import P4PriceError
 from p4price_lab import runs
-from p4price_lab.results.run import Run
+from p4price_lab.results.figures.run import Run
 from p4price_lab.results.wording import fixed, percent
 from p4price_lab.scenario import load_scenario
 

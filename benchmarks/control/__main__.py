@@ -13,8 +13,8 @@ from race import race
 from report import Report
 
 from p4price.errors import P4PriceError
-from p4price_lab.results.run import Run, Summary
-from p4price_lab.results.store import load
+from p4price_lab.results.figures.run import Run, Summary
+from p4price_lab.results.store.folder import load
 from p4price_lab.sweep import Outcome, Point, run_points
 
 

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from p4price_lab.results.run import Summary
+from p4price_lab.results.figures.run import Summary
 from p4price_lab.scenario import load_scenario
 from p4price_lab.sweep import Point
 

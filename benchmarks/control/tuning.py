@@ -8,8 +8,8 @@ from cases import FRAME_BITS, SCENARIOS, Site, dumbbell
 from report import Report, table
 
 from p4price.base.resources import resource
-from p4price_lab.results.links import MeasuredLink
-from p4price_lab.results.run import Run, Summary
+from p4price_lab.results.figures.links import MeasuredLink
+from p4price_lab.results.figures.run import Run, Summary
 from p4price_lab.scenario import load_scenario
 from p4price_lab.sweep import Point
 

@@ -14,7 +14,7 @@ from p4price.base.buildcache import cached_build
 from p4price.errors import P4PriceError
 from p4price.pipeline import write_stamped
 from p4price_lab import results, runs
-from p4price_lab.results import report
+from p4price_lab.results.report import single
 from support.commands import PLAN, contents, in_an_empty_folder  # noqa: F401
 from support.recordings import ONE_LINK, one_link, one_link_recording
 
@@ -41,7 +41,7 @@ def lab(p4price, monkeypatch):
     monkeypatch.setitem(runs.TARGETS, "builtin", runs.Target(lab.record, lambda _: None, True))
     monkeypatch.setattr("p4price_lab.runners.mininet.started_ahead", nullcontext)
     monkeypatch.setattr("p4price_lab.cli.run_extras.missing_tool", lambda *_, **__: None)
-    monkeypatch.setattr(report, "run_report", lambda saved: "")  # plots take most of a run's time
+    monkeypatch.setattr(single, "run_report", lambda saved: "")  # plots take most of a run's time
     Path("test.yaml").write_text(ONE_LINK)
     return lab
 
@@ -143,7 +143,7 @@ def test_a_disk_that_others_have_filled_costs_no_run(p4price, lab, small_disk, m
 
 @pytest.mark.ns3
 def test_the_saved_scenario_gives_the_same_figures(p4price, monkeypatch):
-    monkeypatch.setattr(report, "run_report", lambda saved: "")
+    monkeypatch.setattr(single, "run_report", lambda saved: "")
     Path("test.yaml").write_text(ONE_LINK)
     short = ("--target", "ns3", "--seed", 2, "--duration", "2.5s")
     assert p4price("run", "test.yaml", "--out", "first", *short).status == 0

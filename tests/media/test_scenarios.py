@@ -7,8 +7,8 @@ import pytest
 from p4price.errors import InputError
 from p4price_hosts.media.playlist import Call, LevelSample
 from p4price_lab.reproduce.papers.inelastic import erlang_b
-from p4price_lab.results import store
 from p4price_lab.results.recording import FlowTrace, Recording
+from p4price_lab.results.store import folder
 from p4price_lab.scenario import load_scenario
 from p4price_lab.scenario.describe import describe_scenario
 from p4price_lab.scenario.host_queues import with_host_queues
@@ -68,10 +68,10 @@ def test_results_are_counted_after_the_warm_up_and_open_without_the_trace(tmp_pa
         FlowTrace("<tv>", 0, levels=[LevelSample(*row) for row in levels]),
         FlowTrace("phone", 0, calls=[Call(*row) for row in calls]),
     ]
-    store.save(tmp_path / "out", scenario, Recording("ns3", 1, flows=traces))
+    folder.save(tmp_path / "out", scenario, Recording("ns3", 1, flows=traces))
     assert load_scenario(tmp_path / "out/scenario.yaml") == scenario
     (tmp_path / "film.csv").unlink()
-    run = store.load(tmp_path / "out").run
+    run = folder.load(tmp_path / "out").run
     assert run.recording.flows == traces
     video, phone = run.summary["traffic"]
     assert video["time_at_level"] == [0.25, 0.5, 0.25]

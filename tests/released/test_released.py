@@ -15,9 +15,10 @@ import yaml
 from p4price.base.problems import Problem
 from p4price.settings import Port, Queue, load_network
 from p4price_lab import results
-from p4price_lab.results.archive import decode, encode
-from p4price_lab.results.comparing import load_runs
-from p4price_lab.results.report import comparison_report, run_report
+from p4price_lab.results.report.comparison import comparison_report
+from p4price_lab.results.report.single import run_report
+from p4price_lab.results.store.archive import decode, encode
+from p4price_lab.results.store.comparing import load_runs
 from p4price_lab.scenario import Flow, Scenario, load_scenario, parse_scenario
 from p4price_lab.sweep import cache
 from p4price_lab.sweep.figures import FIGURES

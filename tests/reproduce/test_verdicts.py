@@ -17,7 +17,7 @@ from p4price_lab.reproduce.tolerances import (
     near,
     points,
 )
-from p4price_lab.results.run import Run
+from p4price_lab.results.figures.run import Run
 from support.recordings import histogram, one_link, one_link_recording
 
 A, B, C = (Setup(label, "unused.yaml") for label in "ABC")

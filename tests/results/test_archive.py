@@ -11,10 +11,10 @@ from p4price.telemetry import PortReading
 from p4price_hosts.media.playlist import Call, LevelSample
 from p4price_hosts.view import View
 from p4price_lab import results
-from p4price_lab.results.archive import encode
+from p4price_lab.results.figures.run import Run
 from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, LinkSample
-from p4price_lab.results.run import Run
-from p4price_lab.results.stored import series
+from p4price_lab.results.store import series
+from p4price_lab.results.store.archive import encode
 from support.recordings import one_link, one_link_recording
 
 RELEASED = Path(__file__).parents[1] / "released/runs/rd/recording.json"

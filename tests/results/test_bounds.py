@@ -14,7 +14,7 @@ from support.recordings import LINK_GOODPUT_MBPS, histogram, one_link, one_link_
 
 @pytest.fixture
 def save(tmp_path, monkeypatch):
-    monkeypatch.setattr("p4price_lab.results.report.run_report", lambda saved: "")
+    monkeypatch.setattr("p4price_lab.results.report.single.run_report", lambda saved: "")
 
     def saved(scenario, recording=None):
         recording = recording or runs.run_scenario(scenario, "ns3")

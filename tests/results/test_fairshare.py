@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize, nnls
 
-from p4price_lab.results.fairshare import FairShares
+from p4price_lab.results.figures.fairshare import FairShares
 
 
 def rates(paths, weights, capacities):

@@ -15,12 +15,12 @@ from p4price.errors import InputError
 from p4price_lab import results
 from p4price_lab.cli import app
 from p4price_lab.results import wording
+from p4price_lab.results.figures.run import Run
 from p4price_lab.results.recording import Exchange, FlowTrace, Recording
-from p4price_lab.results.report import run_report
 from p4price_lab.results.report.flowcharts import rate_charts
 from p4price_lab.results.report.linkcharts import Shown, queue_charts
-from p4price_lab.results.run import Run
-from p4price_lab.results.store import essential_files
+from p4price_lab.results.report.single import run_report
+from p4price_lab.results.store.folder import essential_files
 from p4price_lab.scenario import parse_scenario
 from support.recordings import one_link, one_link_recording, steady_flow, steady_link
 

@@ -9,8 +9,8 @@ import pytest
 
 from p4price.errors import InputError, P4PriceError
 from p4price_lab import results
-from p4price_lab.results import report
 from p4price_lab.results.recording import Datagrams, Exchange, FlowTrace
+from p4price_lab.results.report import single
 from p4price_lab.scenario import load_scenario
 from support.recordings import one_link, one_link_recording, steady_flow
 
@@ -52,7 +52,7 @@ def saved(tmp_path_factory):
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    monkeypatch.setattr(report, "run_report", lambda saved: "")
+    monkeypatch.setattr(single, "run_report", lambda saved: "")
 
 
 def test_a_run_comes_back_as_it_went(saved):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from p4price_lab.voice import count_delays, opinion_score, rating, score_call
+from p4price_lab.results.figures.voice import opinion_score, rating, score_call
+from p4price_lab.results.recording import count_delays
 
 
 # Podlesny's Table 4.3, which is G.107's.

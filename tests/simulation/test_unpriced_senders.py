@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from p4price_lab.results.store import load, save
+from p4price_lab.results.store.folder import load, save
 from p4price_lab.scenario import parse_scenario
 from support.simulation import FRAME, PAYLOAD, one_link, record, summary
 

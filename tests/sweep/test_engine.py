@@ -6,7 +6,7 @@ import pytest
 
 from p4price.errors import InputError
 from p4price_lab import results, runs
-from p4price_lab.results.comparing import load_runs
+from p4price_lab.results.store.comparing import load_runs
 from p4price_lab.sweep import Point, cache, conditions, job, pools, run_points
 from support.recordings import one_link
 

@@ -21,8 +21,9 @@ def compare(
     ] = Path("results/comparison.html"),
 ) -> None:
     """Put saved runs in one table and one report."""
-    from p4price_lab.results import comparing, destination, tables, terminal
-    from p4price_lab.results.report import comparison_report
+    from p4price_lab.results.report import tables, terminal
+    from p4price_lab.results.report.comparison import comparison_report
+    from p4price_lab.results.store import comparing, destination
 
     report = out if out.suffix.lower() in (".html", ".htm") else out / "comparison.html"
     if report.name == destination.REPORT and (report.parent / destination.RECORDING).exists():

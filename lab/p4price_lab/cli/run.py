@@ -108,7 +108,8 @@ def _run_and_save(
 ) -> None:
     from p4price_lab import runs
     from p4price_lab.cli.run_saving import Place
-    from p4price_lab.results import destination, store, terminal
+    from p4price_lab.results.report import terminal
+    from p4price_lab.results.store import destination, folder
     from p4price_lab.scenario import Topology
     from p4price_lab.scenario.stability import stability_notes
 
@@ -137,9 +138,9 @@ def _run_and_save(
                 failure = P4PriceError(f"the baseline failed, so the run is saved alone: {error}")
         if baseline and not baseline_recording:
             recording.warnings.append("The baseline that was asked for is missing.")
-        saved = store.to_save(scenario, recording, baseline_recording)
+        saved = folder.to_save(scenario, recording, baseline_recording)
         try:
-            directory = place.save(store.all_files(saved), captures)
+            directory = place.save(folder.all_files(saved), captures)
         finally:
             baseline_summary = saved.baseline.summary if saved.baseline else None
             terminal.print_summary(Console(), saved.run.summary, baseline_summary)

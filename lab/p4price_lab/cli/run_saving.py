@@ -13,7 +13,7 @@ import typer
 
 from p4price.base import files
 from p4price.errors import InputError, P4PriceError
-from p4price_lab.results.destination import RECORDING, check_destination, file_name, free_name
+from p4price_lab.results.store.destination import RECORDING, check_destination, file_name, free_name
 
 
 class Place:
@@ -35,7 +35,7 @@ class Place:
         return files.nearest_existing(self.wanted if self._is_named else self.wanted.parent)
 
     def save(self, texts: dict[str, str], captures: Path | None) -> Path:
-        from p4price_lab.results.store import publish
+        from p4price_lab.results.store.folder import publish
 
         try:
             return self._save_here(texts, captures)
@@ -55,7 +55,7 @@ class Place:
         return spare
 
     def _save_here(self, texts: dict[str, str], captures: Path | None) -> Path:
-        from p4price_lab.results.store import publish
+        from p4price_lab.results.store.folder import publish
 
         if self._is_named:
             try:

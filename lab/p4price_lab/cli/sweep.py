@@ -50,8 +50,8 @@ def sweep(
     ] = None,
 ) -> None:
     """Run a scenario over a grid of settings and seeds. Repeat the command to resume."""
-    from p4price_lab.results.destination import file_name
-    from p4price_lab.results.terminal import print_table, print_warnings
+    from p4price_lab.results.report.terminal import print_table, print_warnings
+    from p4price_lab.results.store.destination import file_name
     from p4price_lab.results.wording import counted
     from p4price_lab.sweep import folder, output, run_points
     from p4price_lab.sweep.figures import HEADLINE_FIGURES

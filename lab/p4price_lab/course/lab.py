@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from p4price_lab.results.run import Run
+from p4price_lab.results.figures.run import Run
 from p4price_lab.runs import run_scenario
 from p4price_lab.scenario import parse_scenario
 

@@ -11,7 +11,7 @@ from p4price.base.units import format_rate, format_time
 from p4price.control.controller import SwitchController
 from p4price.errors import InputError
 from p4price.settings import Port
-from p4price_lab.results.links import MeasuredLink
+from p4price_lab.results.figures.links import MeasuredLink
 from p4price_lab.results.recording import LinkTrace
 from p4price_lab.scenario import LinkEnd, Scenario
 from p4price_lab.scenario.coupling import coupled_topology

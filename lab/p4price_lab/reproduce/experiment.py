@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from p4price.base.resources import resource
 from p4price_lab.reproduce.tolerances import UNPUBLISHED, Published
-from p4price_lab.results.run import Run
+from p4price_lab.results.figures.run import Run
 from p4price_lab.scenario import Scenario, load_scenario
 
 Measure = Callable[[Run], float]

@@ -5,8 +5,8 @@ from functools import cache
 from statistics import fmean
 
 from p4price_lab.reproduce.experiment import Experiment, Measure, Setup, Verdict
-from p4price_lab.results.run import Run
-from p4price_lab.results.store import load
+from p4price_lab.results.figures.run import Run
+from p4price_lab.results.store.folder import load
 from p4price_lab.sweep import Outcome, Point
 
 

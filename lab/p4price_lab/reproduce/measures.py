@@ -8,8 +8,8 @@ import numpy as np
 
 from p4price.telemetry import DELAY_BUCKET_EDGES_US
 from p4price_lab.reproduce.experiment import Measure
-from p4price_lab.results.links import Interval, MeasuredLink, delay_quantile_ms
-from p4price_lab.results.run import Run
+from p4price_lab.results.figures.links import Interval, MeasuredLink, delay_quantile_ms
+from p4price_lab.results.figures.run import Run
 
 BOTTLENECK = "s1-s2"
 

@@ -8,9 +8,9 @@ import numpy as np
 from p4price.telemetry import DELAY_BUCKET_EDGES_US
 from p4price_lab.reproduce.experiment import Measure
 from p4price_lab.reproduce.measures import BOTTLENECK, Span, link_named
-from p4price_lab.results.flows import MeasuredFlow
-from p4price_lab.results.run import Run
-from p4price_lab.results.views import spells
+from p4price_lab.results.figures.flows import MeasuredFlow
+from p4price_lab.results.figures.run import Run
+from p4price_lab.results.figures.views import spells
 
 
 def peak_queue(link: str = BOTTLENECK) -> Measure:

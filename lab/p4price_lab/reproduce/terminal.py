@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.text import Text
 
 from p4price_lab.reproduce.experiment import Experiment, Paper, Verdict
-from p4price_lab.results.tables import Table
-from p4price_lab.results.terminal import print_table
+from p4price_lab.results.report.tables import Table
+from p4price_lab.results.report.terminal import print_table
 from p4price_lab.results.wording import counted
 
 

@@ -6,22 +6,21 @@ from typing import TYPE_CHECKING
 __all__ = ["FILES", "SavedRun", "check_destination", "load", "print_summary", "save", "summarise"]
 
 if TYPE_CHECKING:
-    from p4price_lab.results.archive import SavedRun
-    from p4price_lab.results.destination import FILES, check_destination
-    from p4price_lab.results.run import summarise
-    from p4price_lab.results.store import load, save
-    from p4price_lab.results.terminal import print_summary
+    from p4price_lab.results.figures.run import SavedRun, summarise
+    from p4price_lab.results.report.terminal import print_summary
+    from p4price_lab.results.store.destination import FILES, check_destination
+    from p4price_lab.results.store.folder import load, save
 else:
     _MODULES = {
-        "summarise": "run",
-        "SavedRun": "archive",
-        "print_summary": "terminal",
-        "FILES": "destination",
-        "check_destination": "destination",
+        "summarise": "figures.run",
+        "SavedRun": "figures.run",
+        "print_summary": "report.terminal",
+        "FILES": "store.destination",
+        "check_destination": "store.destination",
     }
 
     def __getattr__(name):
         """Imports on first use: a runner's processes need only the records, and not scipy."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'store')}"), name)
+        return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'store.folder')}"), name)

@@ -4,6 +4,9 @@ Times are seconds since the traffic started. Every series has a sample at the st
 the warm-up and at the end of the run, each as near as the target's clock allows.
 """
 
+import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from p4price.telemetry import PortReading
@@ -93,3 +96,8 @@ class Recording:
     # The seconds of traffic after which the run was stopped. If that was within the warm-up, the
     # histograms of delay hold every packet.
     cut_short_at: float | None = None
+
+
+def count_delays(seconds: Iterable[float]) -> list[tuple[int, int]]:
+    """Each delay, rounded up to whole ms, with how often it occurs."""
+    return sorted(Counter(max(0, math.ceil(1e3 * delay)) for delay in seconds).items())

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from p4price.base.files import anything, check_format, write_file
 from p4price.errors import P4PriceError
-from p4price_lab.results.destination import RECORDING, SCENARIO, SUMMARY
-from p4price_lab.results.run import SUMMARY_FORMAT, Summary
-from p4price_lab.results.store import LABEL, read_label
+from p4price_lab.results.figures.run import SUMMARY_FORMAT, Summary
+from p4price_lab.results.store.destination import RECORDING, SCENARIO, SUMMARY
+from p4price_lab.results.store.folder import LABEL, read_label
 from p4price_lab.scenario import Scenario
 from p4price_lab.scenario.host_queues import queued_hosts
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from p4price.base.files import check_writable
 from p4price.errors import InputError
 from p4price_lab import runs
-from p4price_lab.results.run import Summary
+from p4price_lab.results.figures.run import Summary
 from p4price_lab.scenario import TARGETS, Scenario
 from p4price_lab.sweep import cache, conditions, pools
 from p4price_lab.sweep.job import Finished, Job

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import getitem
 
-from p4price_lab.results.run import Summary
+from p4price_lab.results.figures.run import Summary
 from p4price_lab.sweep.engine import Outcome
 
 

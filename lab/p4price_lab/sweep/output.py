@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from p4price_lab.results import tables
-from p4price_lab.results.csvfiles import Row, csv_text
+from p4price_lab.results.report import tables
 from p4price_lab.results.report.chart import Chart, Scale, Series, palette
 from p4price_lab.results.report.page import Listing, Page, Section
+from p4price_lab.results.store.csvfiles import Row, csv_text
 from p4price_lab.results.wording import MISSING, counted, number
 from p4price_lab.sweep import folder
 from p4price_lab.sweep.engine import Outcome

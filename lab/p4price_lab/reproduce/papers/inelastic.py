@@ -7,8 +7,8 @@ from statistics import fmean, pstdev
 from p4price_lab.reproduce.experiment import Experiment, Figure, Measure, Ordering, Setup, each_flow
 from p4price_lab.reproduce.measures import mean_delay, utilisation
 from p4price_lab.reproduce.tolerances import EXACT, QUEUE, above, below, factor, near, points
-from p4price_lab.results.media import video_figures
-from p4price_lab.results.run import Run
+from p4price_lab.results.figures.media import video_figures
+from p4price_lab.results.figures.run import Run
 
 _LINES = 460
 _LOADS = (400, 460, 520, 580, 700)

@@ -28,7 +28,7 @@ from p4price_lab.reproduce.measures import (
     utilisation,
 )
 from p4price_lab.reproduce.tolerances import UTILISATION, Published, Tolerance, near
-from p4price_lab.results.run import Run
+from p4price_lab.results.figures.run import Run
 
 _LOOP = PricedLoop(10_000, flows=30, marks_per_s=20, gamma=0.006, b0=50, source="direct")
 # An unstable swing grows until it reaches down to b0, where the price is cut off at zero.

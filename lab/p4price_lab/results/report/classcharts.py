@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from p4price_lab.results.links import Interval, MeasuredLink
+from p4price_lab.results.figures.links import Interval, MeasuredLink
+from p4price_lab.results.figures.run import Run
 from p4price_lab.results.report.chart import COLOURS, INK, Chart, Scale, Series
 from p4price_lab.results.report.linkcharts import (
     Queues,
@@ -13,7 +14,6 @@ from p4price_lab.results.report.linkcharts import (
     lines_of,
     over_time,
 )
-from p4price_lab.results.run import Run
 from p4price_lab.results.wording import class_name
 
 

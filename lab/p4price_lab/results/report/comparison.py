@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from p4price_lab.results import tables
-from p4price_lab.results.classtables import classes_table
+from p4price_lab.results.figures.run import Run, Summary
+from p4price_lab.results.report import tables
 from p4price_lab.results.report.chart import palette
+from p4price_lab.results.report.classtables import classes_table
 from p4price_lab.results.report.flowcharts import exchange_charts, fairness_charts
 from p4price_lab.results.report.linkcharts import Shown, queue_charts
 from p4price_lab.results.report.page import Listing, Page, Section
 from p4price_lab.results.report.single import facts
 from p4price_lab.results.report.voicecharts import voice_charts
-from p4price_lab.results.run import Run, Summary
 from p4price_lab.results.wording import counted, link_rate
 
 _ROWS = 40

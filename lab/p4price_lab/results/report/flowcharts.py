@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from p4price_lab.results.fairshare import Floats
-from p4price_lab.results.flows import MeasuredFlow, durations
-from p4price_lab.results.grouping import group_flows
+from p4price_lab.results.figures.fairshare import Floats
+from p4price_lab.results.figures.flows import MeasuredFlow, durations
+from p4price_lab.results.figures.grouping import group_flows
+from p4price_lab.results.figures.run import Run
 from p4price_lab.results.recording import Exchange
 from p4price_lab.results.report.chart import (
     COLOURS,
@@ -19,7 +20,6 @@ from p4price_lab.results.report.chart import (
     spans_decades,
 )
 from p4price_lab.results.report.linkcharts import Shown, over_time
-from p4price_lab.results.run import Run
 
 _RATE_BINS = 60
 _IDEAL_BINS = 400

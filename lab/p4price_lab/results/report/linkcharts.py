@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from p4price_lab.results import wording
-from p4price_lab.results.links import Interval, MeasuredLink
+from p4price_lab.results.figures.links import Interval, MeasuredLink
+from p4price_lab.results.figures.run import Run
 from p4price_lab.results.report.chart import (
     COLOURS,
     INK,
@@ -16,7 +17,6 @@ from p4price_lab.results.report.chart import (
     Style,
     spans_decades,
 )
-from p4price_lab.results.run import Run
 
 _POINTS = 240
 _SHORTEST_MS = 1e-3  # a logarithmic axis has no place for a wait of 0

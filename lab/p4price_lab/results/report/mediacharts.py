@@ -8,13 +8,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
-from p4price_lab.results.fairshare import Floats
-from p4price_lab.results.flows import MeasuredFlow
-from p4price_lab.results.media import PAUSED, calls_under_way, spells
+from p4price_lab.results.figures.fairshare import Floats
+from p4price_lab.results.figures.flows import MeasuredFlow
+from p4price_lab.results.figures.media import PAUSED, calls_under_way, spells
+from p4price_lab.results.figures.run import Run
 from p4price_lab.results.report.chart import COLOURS, INK, Chart, Scale, Series, palette
 from p4price_lab.results.report.flowcharts import group_line, groups_of, middles
 from p4price_lab.results.report.linkcharts import over_time
-from p4price_lab.results.run import Run
 from p4price_lab.results.wording import counted, printable
 
 _STREAMS_A_CHART = 60

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from p4price_lab.results.report.chart import Chart
-from p4price_lab.results.tables import Table
+from p4price_lab.results.report.tables import Table
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,19 @@
 """The report of one run, with its baseline beside it."""
 
-from p4price_lab.results import tables
-from p4price_lab.results.archive import SavedRun
-from p4price_lab.results.classtables import classes_table
-from p4price_lab.results.grouping import Figures
-from p4price_lab.results.links import MeasuredLink
-from p4price_lab.results.mediatables import calls_table, video_table
+from p4price_lab.results.figures.grouping import Figures
+from p4price_lab.results.figures.links import MeasuredLink
+from p4price_lab.results.figures.run import Run, SavedRun, Summary
+from p4price_lab.results.report import tables
 from p4price_lab.results.report.chart import COLOURS, GREY
 from p4price_lab.results.report.classcharts import class_charts, flow_count_charts
+from p4price_lab.results.report.classtables import classes_table
 from p4price_lab.results.report.flowcharts import exchange_charts, fairness_charts, rate_charts
 from p4price_lab.results.report.linkcharts import Shown, queue_charts
 from p4price_lab.results.report.mediacharts import call_charts, video_charts
+from p4price_lab.results.report.mediatables import calls_table, video_table
 from p4price_lab.results.report.page import Headline, Listing, Page, Section
 from p4price_lab.results.report.viewcharts import view_sections
 from p4price_lab.results.report.voicecharts import voice_charts
-from p4price_lab.results.run import Run, Summary
 from p4price_lab.results.wording import fixed, link_rate, milliseconds, percent, target
 
 _LINKS_PLOTTED = 4

@@ -6,15 +6,15 @@ from statistics import fmean
 import numpy as np
 
 from p4price_hosts.view import MCP_MODES
-from p4price_lab.results.flows import MeasuredFlow
-from p4price_lab.results.grouping import Figures, group_flows
+from p4price_lab.results.figures.flows import MeasuredFlow
+from p4price_lab.results.figures.grouping import Figures, group_flows
+from p4price_lab.results.figures.run import Run
+from p4price_lab.results.figures.views import estimate_of, spells
 from p4price_lab.results.report.chart import COLOURS, Chart, Scale, Series
 from p4price_lab.results.report.flowcharts import middles
 from p4price_lab.results.report.linkcharts import over_time
 from p4price_lab.results.report.page import Section
-from p4price_lab.results.run import Run
-from p4price_lab.results.tables import Table
-from p4price_lab.results.views import estimate_of, spells
+from p4price_lab.results.report.tables import Table
 from p4price_lab.results.wording import number, percent
 
 _ROWS = 40

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from p4price_lab.results.figures.voice import HIGH_QUALITY_MOS
 from p4price_lab.results.report.chart import INK, Chart, Scale, Series
 from p4price_lab.results.report.flowcharts import by_class, ranked_line
 from p4price_lab.results.report.linkcharts import Shown
-from p4price_lab.voice import HIGH_QUALITY_MOS
 
 
 def voice_charts(runs: Sequence[Shown]) -> list[Chart]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from p4price_lab.results.recording import LinkTrace
-from p4price_lab.results.sampling import PortSampler
+from p4price_lab.runners.sampling import PortSampler
 
 if TYPE_CHECKING:
     from p4price.connect import Connection

@@ -7,9 +7,9 @@ from p4price.control.controller import SwitchController
 from p4price.switch import Switch
 from p4price.telemetry import DELAY_BUCKET_EDGES_US, PortReading
 from p4price_lab.results.recording import LinkSample, LinkTrace
-from p4price_lab.results.sampling import PortSampler
 from p4price_lab.runners.ns3.library import RIVAL_COUNTS, RivalSpec
 from p4price_lab.runners.ns3.rivals import RIVALS, describe
+from p4price_lab.runners.sampling import PortSampler
 from p4price_lab.scenario import LinkEnd
 
 _MAX_SAMPLES = 2000

@@ -6,7 +6,7 @@ from ctypes import CDLL, c_uint64
 from p4price_hosts.media.native import Plan
 from p4price_hosts.media.playlist import outcome_of
 from p4price_hosts.view import note_view
-from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, FlowTrace
+from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, FlowTrace, count_delays
 from p4price_lab.runners.ns3.library import (
     UNDER_WAY,
     DatagramCounts,
@@ -19,7 +19,6 @@ from p4price_lab.scenario import FlowInstance, Scenario, Topology, senders_of, w
 from p4price_lab.scenario.marking import markings_of
 from p4price_lab.scenario.media import playlist_of
 from p4price_lab.scenario.workload import first_datagram, stream_rate
-from p4price_lab.voice import count_delays
 
 _ALGORITHMS = {"reno": "TcpLinuxReno", "cubic": "TcpCubic", "bbr": "TcpBbr", "dctcp": "TcpDctcp"}
 _INITIAL_WINDOW = 10

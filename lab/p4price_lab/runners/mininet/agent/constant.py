@@ -8,8 +8,8 @@ import socket
 import struct
 import time
 
+from p4price_lab.results.recording import count_delays
 from p4price_lab.runners.mininet.agent.endpoint import Endpoint
-from p4price_lab.voice import count_delays
 
 _SENT_AT = struct.Struct("!d")
 _SO_TIMESTAMPNS = 35

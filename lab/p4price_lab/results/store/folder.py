@@ -9,9 +9,11 @@ from pathlib import Path
 
 from p4price.base import files
 from p4price.errors import InputError
-from p4price_lab.results.archive import SavedRun, decode, encode
-from p4price_lab.results.csvfiles import CSV_FILES, csv_text
-from p4price_lab.results.destination import (
+from p4price_lab.results.figures.run import Run, SavedRun
+from p4price_lab.results.recording import Recording
+from p4price_lab.results.store.archive import decode, encode
+from p4price_lab.results.store.csvfiles import CSV_FILES, csv_text
+from p4price_lab.results.store.destination import (
     CAPTURES,
     FILES,
     RECORDING,
@@ -22,8 +24,6 @@ from p4price_lab.results.destination import (
     files_of_run,
     holds_a_run,
 )
-from p4price_lab.results.recording import Recording
-from p4price_lab.results.run import Run
 from p4price_lab.scenario import Scenario
 
 LABEL = "label.txt"  # of a sweep's point, whose folder's name is a hash
@@ -55,7 +55,7 @@ def as_run(scenario: Scenario, recording: Recording) -> Scenario:
 
 def all_files(saved: SavedRun) -> dict[str, str]:
     """By name, in the order of saving."""
-    from p4price_lab.results.report import run_report  # matplotlib is slow to import
+    from p4price_lab.results.report.single import run_report  # matplotlib is slow to import
 
     texts = {RECORDING: encode(saved), REPORT: run_report(saved)}
     for folder, run in (("", saved.run), ("baseline/", saved.baseline)):

@@ -55,7 +55,7 @@ def check_destination(directory: Path, names: Iterable[str] = FILES) -> None:
     """Refuses a folder that cannot be written, or in which saving would destroy a user's file."""
     check_writable(directory)
     if start := _start_of_run(directory):
-        from p4price_lab.results.archive import FORMAT
+        from p4price_lab.results.store.archive import FORMAT
 
         check_format(directory / RECORDING, int(start[1]), FORMAT)  # its files are not known here
     ours = files_of_run(directory)

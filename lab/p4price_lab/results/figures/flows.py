@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from p4price_lab.results.fairshare import Floats
-from p4price_lab.results.media import admission_figures, video_figures
-from p4price_lab.results.pacing import advanced_to_rate
+from p4price_lab.results.figures.fairshare import Floats
+from p4price_lab.results.figures.media import admission_figures, video_figures
+from p4price_lab.results.figures.pacing import advanced_to_rate
+from p4price_lab.results.figures.voice import CallScore, score_call
 from p4price_lab.results.recording import Exchange, FlowSample, FlowTrace
 from p4price_lab.results.setup import FlowSetup, Setup
-from p4price_lab.voice import CallScore, score_call
 
 
 @dataclass(frozen=True)

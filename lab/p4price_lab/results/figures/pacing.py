@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from p4price_lab.results.fairshare import Floats
+from p4price_lab.results.figures.fairshare import Floats
 
 
 def delayed_to_rate(totals: Floats, times: Floats, rate: float) -> Floats:

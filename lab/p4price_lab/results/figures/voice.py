@@ -4,9 +4,7 @@ The rating and its MOS are Eqs. 4.31 and 4.32 of M. Podlesny, "Networking Mechan
 Delay-Sensitive Applications". docs/voice.md gives the terms.
 """
 
-import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 HIGH_QUALITY_MOS = 4.03  # a rating of 80
@@ -22,11 +20,6 @@ class CallScore(NamedTuple):
     r_factor: float
     late: float  # the part of the packets sent that arrived after their time to be played
     mouth_to_ear_ms: float | None  # None if nothing arrived
-
-
-def count_delays(seconds: Iterable[float]) -> list[tuple[int, int]]:
-    """Each delay, rounded up to whole ms, with how often it occurs."""
-    return sorted(Counter(max(0, math.ceil(1e3 * delay)) for delay in seconds).items())
 
 
 def rating(mouth_to_ear_ms: float, missed: float) -> float:

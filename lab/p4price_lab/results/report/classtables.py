@@ -1,7 +1,7 @@
 """The table of the ports' classes."""
 
-from p4price_lab.results.run import Summary
-from p4price_lab.results.tables import Table, describe_link
+from p4price_lab.results.figures.run import Summary
+from p4price_lab.results.report.tables import Table, describe_link
 from p4price_lab.results.wording import class_name, fixed, milliseconds, number, percent
 
 _BUSY = 0.1  # a direction under this carries little but acknowledgements

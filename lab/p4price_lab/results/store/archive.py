@@ -2,7 +2,6 @@
 
 import json
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,18 +10,12 @@ from pydantic import BaseModel, ValidationError
 from p4price.errors import InputError
 from p4price_hosts.media.playlist import Call, LevelSample
 from p4price_lab.results import recording as records
-from p4price_lab.results.run import Run
+from p4price_lab.results.figures.run import Run, SavedRun
 from p4price_lab.results.setup import Amount, Count, Setup
-from p4price_lab.results.stored import format1, series
-from p4price_lab.results.stored.settings import Settings, encode_settings, restore_scenario
+from p4price_lab.results.store import format1, series
+from p4price_lab.results.store.settings import Settings, encode_settings, restore_scenario
 
 FORMAT = 2
-
-
-@dataclass(frozen=True)
-class SavedRun:
-    run: Run
-    baseline: Run | None = None  # the same network under Cubic and drop-tail
 
 
 class _Queue(BaseModel):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from p4price_hosts.view import MCP_MODES, View
-from p4price_lab.results.flows import MeasuredFlow
+from p4price_lab.results.figures.flows import MeasuredFlow
 
 # Each figure of an estimate, with the view's field and what to multiply it by.
 ESTIMATES = {

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from p4price_lab.results.fairshare import Floats
-    from p4price_lab.results.flows import MeasuredFlow
+    from p4price_lab.results.figures.fairshare import Floats
+    from p4price_lab.results.figures.flows import MeasuredFlow
 
 PAUSED = 0
 

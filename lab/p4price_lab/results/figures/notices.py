@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from p4price_lab.results.flows import MeasuredFlow
-from p4price_lab.results.links import MeasuredLink
+from p4price_lab.results.figures.flows import MeasuredFlow
+from p4price_lab.results.figures.links import MeasuredLink
+from p4price_lab.results.figures.unfilled import BUSY, SIGNALLED, Unfilled, unfilled_paths
 from p4price_lab.results.setup import Setup
-from p4price_lab.results.unfilled import BUSY, SIGNALLED, Unfilled, unfilled_paths
 from p4price_lab.results.wording import percent, seconds
 
 _NAMES_SHOWN = 3

@@ -12,9 +12,9 @@ import numpy as np
 
 from p4price.settings.port import ETHERNET_HEADER_BYTES
 from p4price.telemetry import DELAY_BUCKET_EDGES_US, WAIT_UNITS_US, PortReading
-from p4price_lab.results.delays import Delays
-from p4price_lab.results.fairshare import Floats
-from p4price_lab.results.pacing import delayed_to_rate
+from p4price_lab.results.figures.delays import Delays
+from p4price_lab.results.figures.fairshare import Floats
+from p4price_lab.results.figures.pacing import delayed_to_rate
 from p4price_lab.results.recording import LinkSample, LinkTrace
 from p4price_lab.results.resolve import link_setup
 from p4price_lab.results.setup import METHOD, LinkSetup, Setup

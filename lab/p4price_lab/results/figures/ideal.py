@@ -5,8 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from p4price_lab.results.fairshare import FairShares, Floats
-from p4price_lab.results.flows import MeasuredFlow, per_second
+from p4price_lab.results.figures.fairshare import FairShares, Floats
+from p4price_lab.results.figures.flows import MeasuredFlow, per_second
 from p4price_lab.results.setup import FlowSetup, Setup
 
 # Starts and stops closer together than 1/_TIME_CELLS of the run may share one solution.

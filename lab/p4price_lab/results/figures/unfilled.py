@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p4price_lab.results.fairshare import Floats
-from p4price_lab.results.flows import MeasuredFlow
-from p4price_lab.results.links import MeasuredLink
+from p4price_lab.results.figures.fairshare import Floats
+from p4price_lab.results.figures.flows import MeasuredFlow
+from p4price_lab.results.figures.links import MeasuredLink
 from p4price_lab.results.setup import Setup
 
 Hop = tuple[str, str]

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from p4price_lab.results.classes import class_figures
-from p4price_lab.results.flows import MeasuredFlow, measured_flows, traffic_figures
-from p4price_lab.results.grouping import entry_names
-from p4price_lab.results.ideal import IdealShares
-from p4price_lab.results.links import MeasuredLink, measured_links
-from p4price_lab.results.notices import cut_short_notice, notices
+from p4price_lab.results.figures.classes import class_figures
+from p4price_lab.results.figures.flows import MeasuredFlow, measured_flows, traffic_figures
+from p4price_lab.results.figures.grouping import entry_names
+from p4price_lab.results.figures.ideal import IdealShares
+from p4price_lab.results.figures.links import MeasuredLink, measured_links
+from p4price_lab.results.figures.notices import cut_short_notice, notices
+from p4price_lab.results.figures.views import view_figures
 from p4price_lab.results.recording import Recording
 from p4price_lab.results.resolve import setup_of
 from p4price_lab.results.setup import Setup
-from p4price_lab.results.views import view_figures
 from p4price_lab.scenario import Scenario
 
 SUMMARY_FORMAT = 1
@@ -129,6 +129,12 @@ class Run:
             {"name": name, "traffic": traffic, **traffic_figures(flows)}
             for (name, traffic), flows in named.items()
         ]
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    run: Run
+    baseline: Run | None = None  # the same network under Cubic and drop-tail
 
 
 def summarise(scenario: Scenario, recording: Recording) -> Summary:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from p4price_lab.results.flows import MeasuredFlow
-from p4price_lab.results.links import MeasuredLink
+from p4price_lab.results.figures.flows import MeasuredFlow
+from p4price_lab.results.figures.links import MeasuredLink
 
 
 def class_figures(link: MeasuredLink, flows: Sequence[MeasuredFlow]) -> dict[str, Any]:

@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from p4price_lab.results import tables
-from p4price_lab.results.classtables import classes_table
-from p4price_lab.results.mediatables import calls_table, video_table
-from p4price_lab.results.run import Summary
+from p4price_lab.results.figures.run import Summary
+from p4price_lab.results.report import tables
+from p4price_lab.results.report.classtables import classes_table
+from p4price_lab.results.report.mediatables import calls_table, video_table
 from p4price_lab.results.wording import printable
 
 _LINKS_SHOWN = 6

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from p4price_lab.results.grouping import Figures, group_flows
-from p4price_lab.results.run import Summary
+from p4price_lab.results.figures.grouping import Figures, group_flows
+from p4price_lab.results.figures.run import Summary
 from p4price_lab.results.wording import (
     MISSING,
     counted,

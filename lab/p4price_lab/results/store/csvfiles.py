@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from p4price_lab.results.destination import CSV_NAMES
-from p4price_lab.results.run import Run
-from p4price_lab.results.views import VIEW_COLUMNS, view_row
+from p4price_lab.results.figures.run import Run
+from p4price_lab.results.figures.views import VIEW_COLUMNS, view_row
+from p4price_lab.results.store.destination import CSV_NAMES
 
 Row = Sequence[str | float | None]
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from p4price.errors import InputError
-from p4price_lab.results.destination import FILES
-from p4price_lab.results.run import Run
-from p4price_lab.results.store import load, read_label
+from p4price_lab.results.figures.run import Run
+from p4price_lab.results.store.destination import FILES
+from p4price_lab.results.store.folder import load, read_label
 from p4price_lab.results.wording import distinct_endings
 
 MAX_RUNS = 24  # as many as have a line of their own colour and kind

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from p4price_lab.results.grouping import Figures
-from p4price_lab.results.run import Summary
-from p4price_lab.results.tables import BASELINE, Table
+from p4price_lab.results.figures.grouping import Figures
+from p4price_lab.results.figures.run import Summary
+from p4price_lab.results.report.tables import BASELINE, Table
 from p4price_lab.results.wording import fixed, milliseconds, number, percent
 
 _Columns = dict[str, Callable[[Figures], str]]

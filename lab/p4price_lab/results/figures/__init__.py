@@ -1,0 +1,1 @@
+"""The figures of a run, from its setup and its recording alone."""

@@ -1,1 +1,0 @@
-"""The parts of recording.json, and the migrations of its earlier formats."""
