@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
+from p4price.base.addresses import split_address
 from p4price.control.controller import SwitchController
-from p4price.control.ledger import Ledger, OccupiedError, some_of
+from p4price.control.ledger import Ledger, some_of
 from p4price.control.port_control import PORT_TABLES
-from p4price.errors import P4PriceError
+from p4price.errors import OccupiedError, P4PriceError
 from p4price.laws.base import CHOICE_TABLE
 from p4price.pipeline import load_pipeline
 from p4price.settings import Port, SwitchSettings
@@ -207,7 +208,7 @@ def _find_manager(client: Client, settings: SwitchSettings, stack: ExitStack) ->
         return _Queues(client.manager, None)
     if (builtin := BuiltinManager(client)).is_served():
         return _Queues(builtin, frozenset(builtin.ports()), is_fixed=True)
-    host = settings.address.rpartition(":")[0].strip("[]")
+    host, _ = split_address(settings.address)
     try:
         bmv2 = Bmv2Manager(client.label, host, settings.thrift_port, settings.device_id)
     except P4PriceError as error:

@@ -15,3 +15,13 @@ class InputError(P4PriceError):
 
 class UnavailableError(P4PriceError):
     """This machine lacks a privilege, a tool or a kernel feature. The message says which."""
+
+
+class OccupiedError(P4PriceError):
+    """The switch holds something that is not ours to replace."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause} Nothing was changed. If this is the right switch, "
+            "replace what it holds with --replace (replace=True in Python or PTF)."
+        )

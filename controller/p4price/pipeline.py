@@ -5,7 +5,6 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from p4price.base.files import anything, staging, write_file
+from p4price.base.processes import run
 from p4price.base.resources import resource
 from p4price.errors import InputError, P4PriceError
 
@@ -119,9 +119,7 @@ def compile_pipeline(p4src: Path, build: Build = PIPELINE, strict: bool = True) 
         paths = (program, p4info, p4src.resolve() / build.main)
         out, info, main = (f"./{path.relative_to(top)}" for path in paths)
         command = [*compiler, "-o", out, "--p4runtime-files", info, main]
-        done = subprocess.run(command, cwd=top, capture_output=True, text=True)
-        if done.returncode != 0:
-            raise P4PriceError(f"p4c refused {p4src / build.main}:\n{done.stderr.strip()}")
+        done = run(command, f"p4c refused {p4src / build.main}", cwd=top)
         sys.stderr.write(done.stderr)
         if not (program.is_file() and p4info.is_file()):
             raise P4PriceError(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from p4price.base.listening import listening_address
+from p4price.base.addresses import listening_address
 from p4price.base.tls import read_authority, read_identity
 from p4price.errors import InputError
 from p4price_switch.limits import MAX_PORT, MAX_QUEUES, check

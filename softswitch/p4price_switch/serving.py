@@ -1,19 +1,13 @@
-"""Runs a switch until SIGINT or SIGTERM.
-
-As `python -m p4price_switch.serving` it loads its code first, and then receives `serve`'s arguments
-on standard input. So the lab can start a switch while it still makes the interfaces.
-"""
+"""Runs a switch until SIGINT or SIGTERM."""
 
 import gc
 import os
 import signal
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any
-
-from p4price.errors import P4PriceError
 
 
 def serve(**options: Any) -> None:
@@ -35,14 +29,17 @@ def _load_server() -> Callable[..., AbstractContextManager[str]]:
     return running_switch
 
 
-if __name__ == "__main__":
-    from multiprocessing.connection import Connection
+def serve_parent(parent: Connection) -> None:
+    """As a `Child`, it loads its code first, and then receives `serve`'s arguments.
 
+    So the lab can start a switch while it still makes the interfaces.
+    """
     gc.disable()  # imports make no garbage
     _load_server()
     gc.freeze()
     gc.enable()
-    try:
-        serve(**Connection(os.dup(0)).recv())
-    except P4PriceError as error:
-        sys.exit(f"error: {error}")
+    serve(**parent.recv())
+
+
+if __name__ == "__main__":
+    serve_parent(Connection(os.dup(0)))

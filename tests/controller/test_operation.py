@@ -11,13 +11,13 @@ import threading
 import pytest
 
 from frames import full_size
+from p4price.cli.control import _say
 from p4price.connect import claim
 from p4price.daemon import metrics
 from p4price.errors import InputError, P4PriceError
 from p4price.service import Remote, serve
 from p4price.settings import SwitchSettings, load_network
 from p4price.status import measure
-from p4price_lab.cli.control import _say
 from support.operating import (
     scrape,
     switch_with_ports,

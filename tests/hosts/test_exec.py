@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from p4price.cli import build_app
 from p4price_hosts import Sender, has_accurate_ecn
 from p4price_hosts.tcp import libbpf
 from p4price_hosts.tcp.cgroup import open_own_cgroup
-from p4price_lab.cli import app
 from support.priced_command import P4PRICE
 from support.waiting import eventually
 
@@ -139,6 +139,6 @@ def test_install_caps_weights_and_remove_restores_the_host(host):
 def test_bad_input_changes_nothing(tmp_path, monkeypatch, arguments, status, message):
     monkeypatch.setenv("P4PRICE_RUN_DIR", str(tmp_path / "run"))
     monkeypatch.delattr(os, "fork")  # a missed fault must not replace the test run
-    error = CliRunner().invoke(app, arguments).exception
+    error = CliRunner().invoke(build_app(), arguments).exception
     assert error.exit_status == status and message in str(error)
     assert not any(tmp_path.iterdir())

@@ -9,11 +9,11 @@ from contextlib import ExitStack
 import pytest
 from typer.testing import CliRunner
 
+from p4price.cli import build_app
 from p4price.errors import UnavailableError
 from p4price_hosts import mark_slow_start
 from p4price_hosts.tcp import slow_start
 from p4price_hosts.tcp.cgroup import open_own_cgroup
-from p4price_lab.cli import app
 from support.marking_path import MarkingPath
 from support.priced_command import P4PRICE
 
@@ -55,7 +55,7 @@ def test_a_newer_versions_record_is_refused_and_kept(tmp_path, monkeypatch, comm
     record.write_text('{"format": 3, "caps": []}')
     monkeypatch.setenv("P4PRICE_RUN_DIR", str(tmp_path))
     monkeypatch.delattr(os, "fork")  # a missed fault must not replace the test run
-    assert f"{record} is in format 3" in str(CliRunner().invoke(app, command).exception)
+    assert f"{record} is in format 3" in str(CliRunner().invoke(build_app(), command).exception)
     assert list(tmp_path.iterdir()) == [record]
 
 

@@ -19,7 +19,7 @@ ours = [f"{checkout}/{name}" for name in ("controller", "hosts", "lab", "softswi
 sys.path[:] = [site, *(entry for entry in sys.path if entry not in ours)]
 from p4price.base.resources import resource
 assert str(resource("")).startswith(site)
-from p4price_lab.cli import main
+from p4price.cli import main
 main()
 """
 

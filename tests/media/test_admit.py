@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from p4price.cli import build_app
 from p4price.errors import InputError, P4PriceError
 from p4price_hosts.admission import Gateway, probe, threshold_of
 from p4price_hosts.tcp import marks as tcp_marks
-from p4price_lab.cli import admit, app
+from p4price_lab.cli import admit
 from support.lab import on_live_network
 from support.udp import in_background
 from support.udp_admit import ask
@@ -46,7 +47,7 @@ def echo(field_of):
 @pytest.fixture
 def command(monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    return lambda *words: CliRunner().invoke(app, ["admit", *words])
+    return lambda *words: CliRunner().invoke(build_app(), ["admit", *words])
 
 
 def test_the_threshold_is_marks_a_second_over_packets_a_second():

@@ -10,9 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 from p4price.base.resources import resource
+from p4price.cli import build_app
 from p4price.errors import InputError
 from p4price_hosts.media.trace import SYNTHETIC, Trace, read_trace
-from p4price_lab.cli import app
 
 CLEAN = "time_s,type,low_bytes,high_bytes\n0,I,2400,12000\n0.04,B,310,950\n0.08,P,800,3100\n"
 EXPECTED = Trace(((2400, 310, 800), (12000, 950, 3100)), (True, False, False), 0.04)
@@ -156,7 +156,9 @@ def test_check_lists_the_columns(tmp_path):
         "duration: 10s\ntopology: {kind: dumbbell, rate: 10Mbit, rtts: 20ms}\n"
         "flows: [{from: sender1, to: receiver, traffic: video, trace: film.csv}]\n"
     )
-    said = " ".join(CliRunner().invoke(app, ["check", str(tmp_path / "tv.yaml")]).output.split())
+    said = " ".join(
+        CliRunner().invoke(build_app(), ["check", str(tmp_path / "tv.yaml")]).output.split()
+    )
     assert "sizes from 'low_bytes', 'high_bytes'; types from 'type'; times from 'time_ms'" in said
     assert "ignoring 'total_bytes'" in said
 

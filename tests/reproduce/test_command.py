@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from p4price.base.resources import resource
+from p4price.cli import build_app
 from p4price.errors import InputError
-from p4price_lab.cli import app
 from p4price_lab.reproduce import papers
 from p4price_lab.reproduce.experiment import Experiment, Figure, Paper, Setup
 from p4price_lab.reproduce.measures import mean_delay
@@ -21,7 +21,7 @@ EXPERIMENTS = [experiment for _, experiment in papers.select([])]
 @pytest.fixture
 def reproduce(tmp_path):
     return lambda *words: CliRunner().invoke(
-        app, ["reproduce", *words, "--out", str(tmp_path / "out")]
+        build_app(), ["reproduce", *words, "--out", str(tmp_path / "out")]
     )
 
 

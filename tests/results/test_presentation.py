@@ -11,9 +11,9 @@ import pytest
 from rich.console import Console
 from typer.testing import CliRunner
 
+from p4price.cli import build_app
 from p4price.errors import InputError
 from p4price_lab import results
-from p4price_lab.cli import app
 from p4price_lab.results import wording
 from p4price_lab.results.figures.run import Run
 from p4price_lab.results.recording import Exchange, FlowTrace, Recording
@@ -174,7 +174,7 @@ def two_runs(tmp_path):
 
 
 def test_compare(two_runs, tmp_path):
-    done = CliRunner().invoke(app, ["compare", *two_runs, "--out", str(tmp_path / "out")])
+    done = CliRunner().invoke(build_app(), ["compare", *two_runs, "--out", str(tmp_path / "out")])
     assert done.exit_code == 0, done.output
     assert re.search(r"a/run +100.0% +2.00 ms +2.05 ms +0% +1.000", done.output)
     assert re.search(r"b/run +80.0% +5.00 ms +5.11 ms +20.0% +0.800", done.output)
@@ -195,5 +195,5 @@ def test_compare(two_runs, tmp_path):
 def test_compare_refuses(two_runs, tmp_path, more, message):
     words = ["--out", str(tmp_path / "out"), *(word.format(a=two_runs[0]) for word in more)]
     with pytest.raises(InputError, match=message):
-        CliRunner().invoke(app, ["compare", *two_runs, *words], catch_exceptions=False)
+        CliRunner().invoke(build_app(), ["compare", *two_runs, *words], catch_exceptions=False)
     assert not (tmp_path / "out").exists()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from p4price_lab import cli
+from p4price import cli
 
 PLAN = ("plan", "--rate", "10Mbit", "--rtt", "20ms", "--flows", "4", "--target", "5ms")
 

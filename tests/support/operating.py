@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 from prometheus_client.parser import text_string_to_metric_families
 from typer.testing import CliRunner
 
+from p4price.cli import build_app
 from p4price.connect import watch
 from p4price.pipeline import load_pipeline
 from p4price.service import Controller
 from p4price.settings import load_network
 from p4price.targets.p4runtime.client import Client
-from p4price_lab.cli import app
 from p4price_switch.forwarder import Link, LocalPort
 from p4price_switch.server import running_switch
 from support.waiting import eventually
@@ -99,7 +99,9 @@ class Site:
             return client.read_entries(table)
 
     def command(self, name, *words):
-        result = CliRunner().invoke(app, [name, str(self.path), *words], catch_exceptions=False)
+        result = CliRunner().invoke(
+            build_app(), [name, str(self.path), *words], catch_exceptions=False
+        )
         return result.output
 
 

@@ -51,7 +51,7 @@ def has_ended(pid):
 
 
 if __name__ == "__main__":
-    from p4price_lab.cli import main
+    from p4price.cli import main
 
     use_made_up_runs()
     main()

@@ -14,7 +14,7 @@ def ask(options, congestion_control, network):
     host = str(network.topology.address("receiver"))
 
     def admit(on, *words):
-        python = [sys.executable, "-c", "from p4price_lab.cli import main; main()"]
+        python = [sys.executable, "-c", "from p4price.cli import main; main()"]
         return ["nsenter", "-n", "-t", str(network.pid(on)), *python, "admit", *words]
 
     if congestion_control:

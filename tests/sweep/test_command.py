@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from p4price.cli import build_app
 from p4price.errors import InputError
-from p4price_lab.cli import app
 from p4price_lab.sweep import Point, run_points
 from support.sweeps import has_ended
 from support.waiting import eventually
@@ -24,7 +24,7 @@ def test_table_csv_and_report(stage, tmp_path):
     stage.make("fail", 2)
     out = tmp_path / "out"
     words = ["sweep", str(stage.file), "--set", "links.2.queue.target=10ms", "--out", str(out)]
-    done = CliRunner().invoke(app, [*words, "--seeds", "1,2,5"])
+    done = CliRunner().invoke(build_app(), [*words, "--seeds", "1,2,5"])
     assert "1 of 3 points failed" in str(done.exception)
     assert "seed 2: failed: the <switch> [/gave] up" in done.output
     # The delays are 11 and 15 ms, whose standard deviation is the square root of 8.
@@ -48,7 +48,7 @@ def test_it_does_not_overwrite_another_report(stage, tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(InputError, match="not from a sweep"):
         words = ["sweep", str(stage.file), "--out", str(tmp_path)]
-        CliRunner().invoke(app, words, catch_exceptions=False)
+        CliRunner().invoke(build_app(), words, catch_exceptions=False)
     assert stage.started() == []
 
 

@@ -11,7 +11,7 @@ import pytest
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 # Root, with every capability gone, is as good as any user.
 POWERLESS = ["setpriv", "--bounding-set", "-all", "--inh-caps", "-all"] * (os.geteuid() == 0)
-COMMAND = [*POWERLESS, sys.executable, "-c", "from p4price_lab.cli import main; main()"]
+COMMAND = [*POWERLESS, sys.executable, "-c", "from p4price.cli import main; main()"]
 
 
 @pytest.fixture

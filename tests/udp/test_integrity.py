@@ -175,7 +175,7 @@ def test_a_peer_that_hangs_during_a_pause_is_noticed(start, listen, frozen):
 
 @pytest.mark.root
 def test_under_sudo_the_copy_is_the_users(start, listen):
-    root = [sys.executable, "-c", "from p4price_lab.cli import main; main()"]
+    root = [sys.executable, "-c", "from p4price.cli import main; main()"]
     sudo = os.environ | {"SUDO_UID": "1234", "SUDO_GID": "5678"}
     receiver, (_, port) = listen("out", command=root, env=sudo)
     assert (ending(start("send", f":{port}", "-"), b"x")[0], ending(receiver)[0]) == (0, 0)

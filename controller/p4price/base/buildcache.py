@@ -6,12 +6,11 @@ import os
 import platform
 import shutil
 import stat
-import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from p4price.base import files
-from p4price.errors import P4PriceError, UnavailableError
+from p4price.base import files, processes
+from p4price.errors import UnavailableError
 
 
 def cache_root() -> Path:
@@ -90,7 +89,4 @@ def run_tool(command: Sequence[str | Path], *, package: str) -> str:
     words = [str(word) for word in command]
     if reason := missing_tool(words[0], package=package):
         raise UnavailableError(reason)
-    done = subprocess.run(words, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    if done.returncode != 0:
-        raise P4PriceError(f"{words[0]} failed:\n{done.stderr.strip()[-4000:]}")
-    return done.stdout
+    return processes.run(words, f"{words[0]} failed").stdout

@@ -124,17 +124,22 @@ def check_replaceable(path: Path, replaces: Replaces) -> None:
 class Draft:
     """A file in the making, beside `path`. Write to `descriptor`, then `publish`, then `close`.
 
-    It has the permissions of the file that it will replace. Failures are OSError, but for the
-    InputError of `check_replaceable`.
+    It has the permissions of the file that it will replace, unless given a `mode`. Failures are
+    OSError, but for the InputError of `check_replaceable`.
     """
 
-    def __init__(self, path: Path, replaces: Replaces) -> None:
+    def __init__(
+        self, path: Path, replaces: Replaces, *, mode: int | None = None, for_user: bool = True
+    ) -> None:
         check_replaceable(path, replaces)
         self._path, self._replaces = path, replaces
         self.name = path.with_name(f"{path.name[:_LONGEST_STEM]}.{secrets.token_hex(4)}.part")
-        mode = path.lstat().st_mode & 0o777 if os.path.lexists(path) else 0o666
-        self.descriptor = os.open(self.name, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode)
-        hand_over(self.descriptor)
+        usual = path.lstat().st_mode & 0o777 if os.path.lexists(path) else 0o666
+        self.descriptor = os.open(self.name, os.O_RDWR | os.O_CREAT | os.O_EXCL, usual)
+        if mode is not None:
+            os.fchmod(self.descriptor, mode)
+        if for_user:
+            hand_over(self.descriptor)
 
     def publish(self) -> None:
         os.fsync(self.descriptor)
@@ -153,12 +158,19 @@ class Draft:
             self.name.unlink(missing_ok=True)
 
 
-def write_file(path: Path, content: str | bytes, *, replaces: Replaces) -> None:
+def write_file(
+    path: Path,
+    content: str | bytes,
+    *,
+    replaces: Replaces,
+    mode: int | None = None,
+    for_user: bool = True,
+) -> None:
     """Makes the file's folders too. Text is written as UTF-8."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
-        make_folders(path.parent)
-        with closing(Draft(path, replaces)) as draft:
+        make_folders(path.parent, for_user=for_user)
+        with closing(Draft(path, replaces, mode=mode, for_user=for_user)) as draft:
             with open(draft.descriptor, "wb", closefd=False) as file:
                 file.write(data)
             draft.publish()

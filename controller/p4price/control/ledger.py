@@ -7,7 +7,7 @@ from dataclasses import replace
 from p4price.control.port_control import PORT_TABLES
 from p4price.control.reconcile import Key, by_key, key_of
 from p4price.control.record import Record, read_record, write_record
-from p4price.errors import P4PriceError
+from p4price.errors import OccupiedError, P4PriceError
 from p4price.laws.base import CHOICE_TABLE
 from p4price.queueing import SERVICE_TABLES
 from p4price.settings import Port, SwitchSettings
@@ -19,16 +19,6 @@ from p4price.targets.v1model.forwarding import FORWARDING_TABLES, describe_entry
 from p4price.telemetry import PORTS
 
 _MOST_SHOWN = 3
-
-
-class OccupiedError(P4PriceError):
-    """The switch holds something that is not ours to replace."""
-
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"{cause} Nothing was changed. If this is the right switch, "
-            "replace what it holds with --replace (replace=True in Python or PTF)."
-        )
 
 
 class Ledger:

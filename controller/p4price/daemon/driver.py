@@ -9,14 +9,14 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 
 from p4price.connect import Connection, running_ours, take_charge, watch
-from p4price.control.ledger import OccupiedError, some_of
+from p4price.control.ledger import some_of
 from p4price.control.record import read_record
 from p4price.daemon.heartbeat import Pulse, beating
 from p4price.daemon.in_force import InForce
 from p4price.daemon.journal import Journal, Role
 from p4price.daemon.shared import Shared
 from p4price.daemon.store import LiveChange, applied, standing
-from p4price.errors import P4PriceError
+from p4price.errors import OccupiedError, P4PriceError
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.describe import describe_port
 from p4price.settings.origin import Origin

@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, start_http_se
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from p4price.base.listening import join_address, listening_address
+from p4price.base.addresses import join_address, listening_address
 from p4price.control.alarms import Alarm
 from p4price.control.controller import PortState
 from p4price.daemon.journal import Journal, Role

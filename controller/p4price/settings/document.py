@@ -1,6 +1,5 @@
 """A YAML or JSON file as plain data that remembers its lines."""
 
-import codecs
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,20 +8,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from p4price.base.problems import Place, Problem, ProblemsError, dotted, quoted
+from p4price.base.text import check_size, decode, read_bytes
 from p4price.errors import InputError
 from p4price.settings.model import ModelT, problems_in
 from p4price.settings.syntax import parse_tree
 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_PROBLEMS_SHOWN = 20
-
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 @dataclass
@@ -77,17 +69,11 @@ class Document:
 
 def read_document(path: str | os.PathLike[str]) -> Document:
     source = os.fspath(path)
-    try:
-        with open(path, "rb") as file:
-            raw = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{source}: cannot be read: {error.strerror}") from None
-    _check_size(len(raw), source)
-    return parse_document(_decode(raw, source), source)
+    return parse_document(decode(read_bytes(source, MAX_FILE_BYTES), source), source)
 
 
 def parse_document(text: str, source: str) -> Document:
-    _check_size(len(text), source)
+    check_size(len(text), source, MAX_FILE_BYTES)
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     try:
         data, lines, repeated_keys = parse_tree(text)
@@ -98,21 +84,3 @@ def parse_document(text: str, source: str) -> Document:
     if not isinstance(data, dict):
         raise InputError(f"{source}:{lines[()]}: expected 'key: value' lines, not {quoted(data)}")
     return Document(source, text, data, lines, repeated_keys)
-
-
-def _check_size(size: int, source: str) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"{source}: the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
-
-
-def _decode(raw: bytes, source: str) -> str:
-    encoding = next((name for mark, name in _MARKS.items() if raw.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and raw[:2].count(0) == 1:  # UTF-16 with no mark, starting in ASCII
-        encoding = "utf-16-le" if raw[0] else "utf-16-be"
-    try:
-        return raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{source}:{line}: this is not {encoding.upper()} text; save the file as UTF-8"
-        ) from None

@@ -6,10 +6,12 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, PrivateAttr
 
+from p4price.base.addresses import split_address
 from p4price.base.problems import Place, Problem, quoted
 from p4price.settings.document import read_document
 from p4price.settings.dscps import DelayDscps
@@ -53,10 +55,10 @@ def _prefix(value: object) -> Prefix:
 def _address(value: object) -> str:
     expected = "HOST:PORT, such as 127.0.0.1:9559 or '[::1]:9559'"
     text = text_of(value, expected)
-    match = re.fullmatch(r"(?:[\w.-]{1,253}|\[[0-9a-fA-F:.]+\]):(\d{1,5})", text, re.ASCII)
-    if not match or not 0 < int(match[1]) < 2**16:
-        raise ValueError(f"expected {expected}, not {quoted(text)}")
-    return text
+    with suppress(ValueError):
+        if re.fullmatch(r"[\w.-]{1,253}|[0-9a-fA-F:.]+", split_address(text)[0], re.ASCII):
+            return text
+    raise ValueError(f"expected {expected}, not {quoted(text)}")
 
 
 def _port_key(value: object) -> object:

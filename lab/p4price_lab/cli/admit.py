@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from p4price.base.signals import StopSignals
 from p4price.errors import InputError, P4PriceError
 from p4price_lab.cli.sender_options import Weight
-from p4price_lab.cli.signals import StopSignals
 from p4price_lab.cli.transfers import parse_period
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
+from p4price.base.signals import StopSignals
 from p4price.errors import InputError
-from p4price_lab.cli.signals import StopSignals
 
 NOT_INSTALLED = 3  # as an init script's status has it
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from p4price_lab.cli.signals import StopSignals
+from p4price.base.signals import StopSignals
 
 lab = typer.Typer(help="Start one of the course's five labs, or check yours.", no_args_is_help=True)
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from p4price.base.signals import StopSignals
 from p4price.errors import InputError
-from p4price_lab.cli.signals import StopSignals
 from p4price_lab.cli.transfers import Timeout, byte_counter, parse_period, summary
 
 _STANDARD_OUTPUT = 1

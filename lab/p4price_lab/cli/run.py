@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
+from p4price.base.signals import StopSignals
 from p4price.errors import P4PriceError, UnavailableError
 from p4price_lab.cli.progress import traffic_progress
 from p4price_lab.cli.run_extras import Wishes, capture_folder, granted, show_captures
-from p4price_lab.cli.signals import StopSignals
 from p4price_lab.cli.streams import outliving_the_terminal
 from p4price_lab.runners import mininet as emulation
 from p4price_lab.stopping import Stop

@@ -19,7 +19,8 @@ from ptf.base_tests import BaseTest
 
 from p4price.connect import claim
 from p4price.control.controller import SwitchController
-from p4price.control.ledger import Ledger, OccupiedError, some_of
+from p4price.control.ledger import Ledger, some_of
+from p4price.errors import OccupiedError
 from p4price.settings import SwitchSettings
 from p4price.settings.origin import Origin
 from p4price.switch import Cell, Count, Entry, Switch, Update

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 import grpc
 from p4.v1 import p4runtime_pb2_grpc
 
-from p4price.base.listening import join_address
+from p4price.base.addresses import join_address
 from p4price.errors import InputError, P4PriceError
 from p4price_switch.forwarder import Forwarder, Link, LocalPort
 from p4price_switch.server.access import LocalUsers

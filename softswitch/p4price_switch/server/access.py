@@ -9,8 +9,8 @@ from urllib.parse import unquote
 
 import grpc
 
+from p4price.base.addresses import join_address
 from p4price.base.files import invoker
-from p4price.base.listening import join_address
 from p4price.errors import InputError
 from p4price_switch.server.peers import user_at
 

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from p4price.base.processes import run
 from p4price.errors import P4PriceError
 from p4price.pipeline import (
     HASH_NAME,
@@ -88,15 +89,15 @@ def compile_build(p4src: Path, build: Build) -> Path:
         code = _code_hash(command, Path(scratch))
         if not is_stamped(folder / _CODE_NAME, code):
             print(f"compiling {name}", flush=True)
-            _run(command, Path(scratch), name)
+            run(command, f"{command[0]} refused {name}", cwd=Path(scratch))
             output = Path(scratch, "out")
             _check_parsers(output, command[0])
             config = device_config(PROGRAM, output, chip.name)
             (output / f"{name}.{outputs.CONFIG_NAME}").write_bytes(config)
             shutil.rmtree(folder, ignore_errors=True)
             shutil.copytree(output, folder)
-            (folder / _CODE_NAME).write_text(code)
-    (folder / HASH_NAME).write_text(sources + "\n")
+            write_stamped({}, folder / _CODE_NAME, code)
+    write_stamped({}, folder / HASH_NAME, sources)
     return folder
 
 
@@ -109,8 +110,9 @@ def compile_twin(p4src: Path) -> dict[str, str]:
         print(f"compiling {outputs.TWIN}", flush=True)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        _run([*command, "-o", str(program), "--p4runtime-files", str(p4info)], p4src, outputs.TWIN)
-        (folder / _CODE_NAME).write_text(code)
+        compiling = [*command, "-o", str(program), "--p4runtime-files", str(p4info)]
+        run(compiling, f"{command[0]} refused {outputs.TWIN}", cwd=p4src)
+        write_stamped({}, folder / _CODE_NAME, code)
     return {
         f"{outputs.TWIN}.json": json.dumps(without_sources(json.loads(program.read_text()))),
         f"{outputs.TWIN}.{outputs.P4INFO_NAME}": p4info.read_text().strip(),
@@ -145,12 +147,6 @@ def _compiler() -> list[str]:
         "the Tofino compiler is not on PATH: get p4c with its Tofino back end from "
         "https://github.com/p4lang/p4c, or name its driver in P4C_TOFINO"
     )
-
-
-def _run(command: list[str], folder: Path, name: str) -> None:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise P4PriceError(f"{command[0]} refused {name}:\n{(done.stdout + done.stderr).strip()}")
 
 
 if __name__ == "__main__":

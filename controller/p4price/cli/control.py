@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from p4price_lab.cli.operating import NetworkFile, StateFolder, finite, quieten_grpc
+from p4price.cli.operating import NetworkFile, StateFolder, finite, quieten_grpc
 
 _STANDARD_OUTPUT = 1
 

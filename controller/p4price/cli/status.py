@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from p4price.errors import P4PriceError
-from p4price_lab.cli.operating import (
+from p4price.cli.operating import (
     NetworkFile,
     StateFolder,
     finite,
@@ -14,6 +13,7 @@ from p4price_lab.cli.operating import (
     port_table,
     quieten_grpc,
 )
+from p4price.errors import P4PriceError
 
 if TYPE_CHECKING:
     from p4price.status import PortStatus

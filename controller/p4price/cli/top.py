@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from p4price.errors import P4PriceError
-from p4price_lab.cli.operating import (
+from p4price.cli.operating import (
     NetworkFile,
     StateFolder,
     finite,
@@ -17,6 +16,7 @@ from p4price_lab.cli.operating import (
     port_table,
     quieten_grpc,
 )
+from p4price.errors import P4PriceError
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

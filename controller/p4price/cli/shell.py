@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from p4price.base.addresses import split_address
+from p4price.cli.operating import NetworkFile
 from p4price.errors import InputError, P4PriceError
-from p4price_lab.cli.operating import NetworkFile
 
 # `python -m` would also import from the user's folder, which may hold anything.
 _START = (
@@ -61,5 +62,5 @@ def shell(
         flags = ["--ssl"]
     flags += [f"--{key}={value}" for key, value in options.items() if value is not None]
     # Unlike us, it would try to reach the switch through a web proxy.
-    environment = os.environ | {"no_grpc_proxy": settings.address.rpartition(":")[0].strip("[]")}
+    environment = os.environ | {"no_grpc_proxy": split_address(settings.address)[0]}
     os.execve(sys.executable, [sys.executable, "-c", _START, *flags], environment)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from p4price.cli.operating import NetworkFile, StateFolder
 from p4price.errors import InputError
-from p4price_lab.cli.operating import NetworkFile, StateFolder
 
 
 def set_(

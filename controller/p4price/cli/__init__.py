@@ -1,0 +1,72 @@
+"""The `p4price` command, and the operator's subcommands.
+
+Only the subcommand that was typed is imported, so a switch, a controller or a host loads no lab.
+"""
+
+import os
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+
+import typer
+
+from p4price.base.files import invoker
+from p4price.errors import P4PriceError
+
+# In the order of --help. Each module has a function or a Typer of the command's name, with `_`
+# added where Python has that word. Its PARSING, if it has one, is the function's context_settings.
+COMMANDS = {
+    "run": "p4price_lab.cli.run",
+    "sweep": "p4price_lab.cli.sweep",
+    "compare": "p4price_lab.cli.compare",
+    "reproduce": "p4price_lab.cli.reproduce",
+    "check": "p4price_lab.cli.check",
+    "plan": "p4price_lab.cli.plan",
+    "lab": "p4price_lab.cli.lab",
+    "import": "p4price_lab.cli.import_",
+    "doctor": "p4price_lab.cli.doctor",
+    "switch": "p4price_switch.command",
+    "control": "p4price.cli.control",
+    "set": "p4price.cli.set_",
+    "status": "p4price.cli.status",
+    "top": "p4price.cli.top",
+    "shell": "p4price.cli.shell",
+    "send": "p4price_lab.cli.send",
+    "recv": "p4price_lab.cli.recv",
+    "exec": "p4price_lab.cli.exec_",
+    "host": "p4price_lab.cli.host",
+    "admit": "p4price_lab.cli.admit",
+}
+
+
+def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        help="Congestion pricing for programmable switches.",
+        callback=lambda: None,  # or a lone subcommand would become the whole command
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        members = vars(import_module(COMMANDS[name]))
+        command = members.get(name) or members[f"{name}_"]
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, context_settings=members.get("PARSING"))(command)
+    return app
+
+
+def main() -> None:
+    if os.geteuid() == 0 and invoker():  # `sudo -E` keeps HOME, where root must leave nothing
+        os.environ.setdefault("MPLCONFIGDIR", os.path.expanduser("~root/.cache/matplotlib"))
+    run_app(build_app(COMMANDS.keys() & sys.argv[1:2] or COMMANDS))
+
+
+def run_app(app: typer.Typer) -> None:
+    try:
+        app()
+    except P4PriceError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
