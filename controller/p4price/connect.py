@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from p4price.base.addresses import split_address
 from p4price.control.controller import SwitchController
+from p4price.control.forwarding import FORWARDING_TABLES
 from p4price.control.ledger import Ledger, some_of
 from p4price.control.port_control import PORT_TABLES
 from p4price.errors import OccupiedError, P4PriceError
 from p4price.laws.base import CHOICE_TABLE
+from p4price.mechanisms.lookups import STATIC_TABLES
 from p4price.pipeline import load_pipeline
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.origin import Origin
@@ -21,9 +23,7 @@ from p4price.targets.p4runtime.client import CONNECT_TIMEOUT, Client
 from p4price.targets.tofino.client import TofinoClient, open_tofino
 from p4price.targets.traffic.bmv2 import Bmv2Manager
 from p4price.targets.traffic.builtin import BuiltinManager
-from p4price.targets.v1model.forwarding import FORWARDING_TABLES
 from p4price.targets.v1model.own_program import OwnProgramClient
-from p4price.targets.v1model.tables import STATIC_TABLES
 
 
 @dataclass

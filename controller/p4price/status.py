@@ -12,11 +12,11 @@ from typing import NamedTuple, TypeVar
 
 from p4price.base.units import rough_time
 from p4price.connect import describe_build, watch
-from p4price.control.alarms import Alarm
 from p4price.control.controller import PortState
 from p4price.control.held import Held, read_held
 from p4price.errors import InputError, P4PriceError
 from p4price.laws import make_law
+from p4price.mechanisms.alarms import Alarm
 from p4price.queueing import Notes, read_services
 from p4price.settings import Network, Port, Queue, SwitchSettings
 from p4price.targets.p4runtime.client import CONNECT_TIMEOUT, Client

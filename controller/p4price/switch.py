@@ -21,6 +21,7 @@ class Entry:
     match: tuple[int | Prefix, ...]
     action: str
     params: tuple[int, ...] = ()
+    metadata: bytes = b""  # the switch keeps it with the entry, and no packet sees it
 
 
 class Change(Enum):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from p4price.control.alarms import Alarm
 from p4price.errors import InputError
+from p4price.mechanisms.alarms import Alarm
 from p4price.queueing import allot, make_service
 from p4price.settings import Port
 from p4price.settings.changes import changed_port

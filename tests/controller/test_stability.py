@@ -5,7 +5,7 @@ import math
 import pytest
 
 from p4price import tuner
-from p4price.stability.loops import PricedLoop, RedLoop
+from p4price.mechanisms.loops import PricedLoop, RedLoop
 from p4price.stability.nyquist import critical, crossing
 from support.fluid import FluidLink
 

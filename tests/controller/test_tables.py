@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from p4price.mechanisms.lookups import static_entries, to_log_gain
 from p4price.pipeline import load_pipeline
 from p4price.targets.p4runtime.schema import Schema
-from p4price.targets.v1model.tables import static_entries, to_log_gain
 
 STEP = 1 / 65535
 

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from p4price.control.alarms import Alarm
 from p4price.laws import make_law
+from p4price.mechanisms.alarms import Alarm
 from p4price.settings import Port
 from p4price.telemetry import PortReading
 

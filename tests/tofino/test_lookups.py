@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from p4price.mechanisms.lookups import CERTAIN
 from p4price.switch import Prefix
 from p4price.targets.tofino import lookups
-from p4price.targets.v1model.tables import CERTAIN
 
 STEP = 1 / 65536  # a draw has 16 bits
 

@@ -8,17 +8,17 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from p4price.base.problems import dotted
+from p4price.control.forwarding import FORWARDING_TABLES, forwarding_entries
 from p4price.control.port_control import PORT_TABLES, PortControl, PortState
 from p4price.control.reconcile import Key, by_key, key_of, reconcile
 from p4price.errors import InputError, P4PriceError
 from p4price.laws import LAW_TABLES
 from p4price.laws.base import CHOICE_TABLE
+from p4price.mechanisms.lookups import DECAY_ENTRIES, STATIC_TABLES, static_entries
 from p4price.queueing import allot
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.changes import changed_port
 from p4price.switch import Change, Entry, Switch, TrafficManager, Update
-from p4price.targets.v1model.forwarding import FORWARDING_TABLES, forwarding_entries
-from p4price.targets.v1model.tables import DECAY_ENTRIES, STATIC_TABLES, static_entries
 from p4price.telemetry import PortReading, read_classes
 from p4price.tuner import LONGEST_INTERVAL
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from p4price.base.units import Buffer
+from p4price.control.forwarding import FORWARDING_TABLES, describe_entry, forwarding_entries
 from p4price.control.ledger import some_of
 from p4price.control.port_control import PortControl
 from p4price.control.reconcile import Key, by_key, key_of
@@ -16,7 +17,6 @@ from p4price.settings import Port, Queue, SwitchSettings
 from p4price.switch import Entry, QueueLoad, Shape, Share
 from p4price.targets.p4runtime.client import Client
 from p4price.targets.traffic.builtin import Limits
-from p4price.targets.v1model.forwarding import FORWARDING_TABLES, describe_entry, forwarding_entries
 from p4price.telemetry import PORTS
 
 _CHOOSING_TABLES = (CHOICE_TABLE, *SERVICE_TABLES)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from p4price.control.forwarding import FORWARDING_TABLES, describe_entry, forwarding_entries
 from p4price.control.port_control import PORT_TABLES
 from p4price.control.reconcile import Key, by_key, key_of
 from p4price.control.record import Record, read_record, write_record
@@ -15,7 +16,6 @@ from p4price.settings.describe import describe_port
 from p4price.settings.origin import Origin
 from p4price.switch import Entry
 from p4price.targets.p4runtime.client import Client
-from p4price.targets.v1model.forwarding import FORWARDING_TABLES, describe_entry, forwarding_entries
 from p4price.telemetry import PORTS
 
 _MOST_SHOWN = 3

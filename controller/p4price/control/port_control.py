@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from p4price.control.alarms import Alarm
+from p4price.control.class_laws import ClassLaws
 from p4price.control.reconcile import Key, by_key, key_of
 from p4price.errors import P4PriceError
 from p4price.laws import LAW_TABLES, PortLaw, make_law
+from p4price.mechanisms.alarms import Alarm
 from p4price.queueing import SERVICE_TABLES, Allotment, RateDelay, make_service
-from p4price.queueing.class_laws import ClassLaws
 from p4price.settings import Port
 from p4price.switch import Cell, Count, Entry, QueueLoad, Shape, TrafficManager, WeightedManager
 from p4price.telemetry import PortReading, total

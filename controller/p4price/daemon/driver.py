@@ -17,13 +17,13 @@ from p4price.daemon.journal import Journal, Role
 from p4price.daemon.shared import Shared
 from p4price.daemon.store import LiveChange, applied, standing
 from p4price.errors import OccupiedError, P4PriceError
+from p4price.mechanisms.lookups import STATIC_TABLES
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.describe import describe_port
 from p4price.settings.origin import Origin
 from p4price.switch import Entry
 from p4price.targets.p4runtime.client import Client, NoAnswerError
 from p4price.targets.p4runtime.election import NotPrimaryError
-from p4price.targets.v1model.tables import STATIC_TABLES
 
 __all__ = ["Driver", "Shared"]
 

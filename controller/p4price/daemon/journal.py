@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from enum import Enum
 
-from p4price.control.alarms import Alarm
 from p4price.control.controller import PortState
 from p4price.errors import P4PriceError
+from p4price.mechanisms.alarms import Alarm
 from p4price.settings import SwitchSettings
 from p4price.status import PortStatus
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from p4price.base import files
+from p4price.base.model import Model
 from p4price.errors import InputError, P4PriceError
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.document import read_document
-from p4price.settings.model import Model
 from p4price.settings.network import PortNumber
 
 FilePath = str | os.PathLike[str]

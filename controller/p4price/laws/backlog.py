@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from p4price import tuner
 from p4price.laws.base import micros
 from p4price.laws.priced import PricedLaw
+from p4price.mechanisms.lookups import from_log_gain
 from p4price.settings import Port
 from p4price.switch import Entry, Switch
-from p4price.targets.v1model.tables import from_log_gain
 from p4price.telemetry import PortReading
 from p4price.tuner import Curve, Goal, Tuning
 

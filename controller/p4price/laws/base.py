@@ -7,7 +7,7 @@ from copy import copy
 from typing import ClassVar, TypeVar
 
 from p4price.base.units import MARKS_PER_WEIGHT
-from p4price.control.alarms import Alarm
+from p4price.mechanisms.alarms import Alarm
 from p4price.settings import Port
 from p4price.switch import Entry, Switch
 from p4price.telemetry import PortReading

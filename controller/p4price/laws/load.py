@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from p4price.laws.base import PortLaw, fixed, given, micros
-from p4price.targets.v1model.tables import CERTAIN
+from p4price.mechanisms.lookups import CERTAIN
 
 _WINDOW = 0.05
 _FREE_LOAD = 0.9

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from p4price.laws.base import fixed, given, micros
 from p4price.laws.priced import PricedLaw
+from p4price.mechanisms.lookups import BIT_CHANCE_TABLE, decay_entries, from_log_gain
 from p4price.settings import Port
 from p4price.switch import Entry, Switch
-from p4price.targets.v1model.tables import BIT_CHANCE_TABLE, decay_entries, from_log_gain
 from p4price.telemetry import PortReading
 from p4price.tuner import DEFAULT_MAX_RTT, FLOOD_PRICE
 from p4price.tuning import rule_tuner

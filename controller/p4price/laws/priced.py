@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from p4price.laws.base import PortLaw, fixed
-from p4price.settings import Port
-from p4price.switch import Entry
-from p4price.targets.v1model.tables import (
+from p4price.mechanisms.lookups import (
     BIT_CHANCE_TABLE,
     MAX_LOG_GAIN,
     bit_chance_entries,
     from_log_gain,
     to_log_gain,
 )
+from p4price.settings import Port
+from p4price.switch import Entry
 from p4price.telemetry import PortReading
 
 _ECN, _FOUR_BITS, _EXPLICIT = range(3)  # as in p4src/shared/quote.p4

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from p4price.laws.base import PortLaw, fixed, given
+from p4price.mechanisms.lookups import CERTAIN, decay_entries
 from p4price.switch import Entry
-from p4price.targets.v1model.tables import CERTAIN, decay_entries
 
 _DECAY = ("red.decay.shares", "red.decay.set_share")
 MAX_P = 0.1

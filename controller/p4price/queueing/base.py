@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from p4price.control.alarms import Alarm
 from p4price.laws.base import fixed, given, micros
+from p4price.mechanisms.alarms import Alarm
 from p4price.queueing.flows import FlowCounter, Timer, Vectors
 from p4price.settings import Port
 from p4price.switch import Cell, Count, Entry, Switch

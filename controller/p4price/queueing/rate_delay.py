@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from p4price.control.alarms import Alarm
 from p4price.laws.base import given, micros
+from p4price.mechanisms.alarms import Alarm
 from p4price.queueing.allotment import dscp_mask
 from p4price.queueing.base import COUNTING_PARAMS, Part, PortService, notes_of
 from p4price.queueing.flows import Vectors

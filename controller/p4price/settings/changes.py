@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from p4price.base.model import REMOVED, problems_in
 from p4price.base.problems import dotted
 from p4price.errors import InputError
-from p4price.settings.model import REMOVED, problems_in
 from p4price.settings.port import Port
 from p4price.settings.queue import (
     LAW_KEYS,

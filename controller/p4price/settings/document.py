@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from p4price.base.model import ModelT, problems_in
 from p4price.base.problems import Place, Problem, ProblemsError, dotted, quoted
 from p4price.base.text import check_size, decode, read_bytes
 from p4price.errors import InputError
-from p4price.settings.model import ModelT, problems_in
 from p4price.settings.syntax import parse_tree
 
 MAX_FILE_BYTES = 4 * 2**20

@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar, TypeVar
 
 from pydantic import BeforeValidator
 
-from p4price.settings.fields import text_of
-from p4price.settings.model import Model
+from p4price.base.fields import text_of
+from p4price.base.model import Model
 
 FileName = Annotated[str, BeforeValidator(lambda value: text_of(value, "a file's name"))]
 _Self = TypeVar("_Self", bound="WithFiles")

@@ -12,12 +12,12 @@ from typing import Annotated, ClassVar
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, PrivateAttr
 
 from p4price.base.addresses import split_address
+from p4price.base.fields import Mac, NodeName, text_of, whole
+from p4price.base.model import Model, pair
 from p4price.base.problems import Place, Problem, quoted
 from p4price.settings.document import read_document
 from p4price.settings.dscps import DelayDscps
-from p4price.settings.fields import Mac, NodeName, text_of, whole
 from p4price.settings.files import WithFiles
-from p4price.settings.model import Model, pair
 from p4price.settings.origin import Origin
 from p4price.settings.port import MAX_PORT, Port
 from p4price.settings.program import Program

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from p4price.base import units
+from p4price.base.fields import BufferSize, Flag, Mac, Mtu, Rate
+from p4price.base.model import Model
 from p4price.base.problems import Problem
-from p4price.settings.fields import BufferSize, Flag, Mac, Mtu, Rate
-from p4price.settings.model import Model
 from p4price.settings.queue import PACKET_KEYS, Queue
 
 MAX_PORT = 510  # v1model's ports have nine bits, and 511 means "drop"

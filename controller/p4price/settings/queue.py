@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Annotated, ClassVar
 
 from p4price.base import units
+from p4price.base.fields import Flag, Wait, choice, ranged
+from p4price.base.model import Model
 from p4price.base.problems import Problem, listed
 from p4price.settings.dscps import DelayDscps
-from p4price.settings.fields import Flag, Wait, choice, ranged
-from p4price.settings.model import Model
 from p4price.settings.ranges import LossGoal, Ratio, RatioRange, WaitRange
 
 _PRICE_KEYS = ("rule", "gamma")

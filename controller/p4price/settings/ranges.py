@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 from p4price.base import units
-from p4price.settings.fields import Wait, ranged
-from p4price.settings.model import pair
+from p4price.base.fields import Wait, ranged
+from p4price.base.model import pair
 
 
 def in_order(ends: tuple[float, float]) -> tuple[float, float]:

@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator
 
+from p4price.base.fields import text_of
 from p4price.base.problems import Problem
-from p4price.settings.fields import text_of
 from p4price.settings.files import FileName, WithFiles
 
 __all__ = ["FileName", "Tls"]

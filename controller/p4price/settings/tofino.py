@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator
 
+from p4price.base.fields import choice, text_of, whole
 from p4price.base.problems import Place, Problem
-from p4price.settings.fields import choice, text_of, whole
 from p4price.settings.files import FileName, WithFiles
 from p4price.settings.port import Port
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p4price.stability.loops import Complex, Loop
+from p4price.mechanisms.loops import Complex, Loop
 
 _DELAYS = (1e-7, 100.0)  # the range searched
 _TURNS = np.geomspace(1e-5, 2, 1500)  # cycles a round trip; the delay alone makes -180° by 0.5

@@ -12,7 +12,7 @@ from p4price.settings import Network, Port
 from p4price.tuner import DEFAULT_MAX_RTT, SENDER_GAIN, Goal
 
 if TYPE_CHECKING:
-    from p4price.stability.loops import Loop
+    from p4price.mechanisms.loops import Loop
 
 
 class Traffic(NamedTuple):
@@ -77,7 +77,7 @@ def _priced_loop(port: Port, traffic: Traffic) -> "Loop | None":
     queue, law = port.queue, make_law(0, port)
     if law is None or queue.price_rule not in ("pc2", "pc3"):
         return None
-    from p4price.stability.loops import PricedLoop, Source
+    from p4price.mechanisms.loops import PricedLoop, Source
 
     gamma, b0 = law.parameters
     assert gamma is not None and b0 is not None, "both rules have them"
@@ -103,7 +103,7 @@ def _red_loop(port: Port, traffic: Traffic) -> "Loop | None":
         return None
     if queue.classic == "coupled":  # the model has Reno meet RED's own chance
         return None
-    from p4price.stability.loops import RedLoop
+    from p4price.mechanisms.loops import RedLoop
 
     packet_rate = port.rate / 8 / port.frame_bytes
     max_p = MAX_P if queue.max_p is None else queue.max_p

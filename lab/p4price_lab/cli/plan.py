@@ -29,8 +29,8 @@ def plan(
     """Plan an SBRM link: its parameters, weights, price and margin of stability."""
     from pydantic import ValidationError
 
+    from p4price.base.model import problems_in
     from p4price.errors import InputError
-    from p4price.settings.model import problems_in
     from p4price.stability.plan import Plan, Request
     from p4price_lab.planning import plots, report
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from p4price.base import files
+from p4price.base.fields import text_of
 from p4price.base.problems import Place, Problem, dotted, quoted, suggestion
 from p4price.base.resources import resource
 from p4price.errors import InputError
 from p4price.settings.document import read_document
-from p4price.settings.fields import text_of
 from p4price_lab.course.lab import Lab, Work
 from p4price_lab.course.sources import starting_copy
 from p4price_lab.scenario import Scenario, load_scenario

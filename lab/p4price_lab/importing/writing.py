@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import yaml
 from pydantic import ValidationError
 
+from p4price.base.model import problems_in
 from p4price.base.problems import Problem, listed
 from p4price.settings import Port
 from p4price.settings.document import Document, read_document
-from p4price.settings.model import problems_in
 from p4price_lab.importing.reading import ForeignLink, ForeignNetwork, read_network
 from p4price_lab.scenario import Link, Scenario, Topology
 from p4price_lab.scenario.scenario import ScenarioSettings

@@ -21,10 +21,10 @@ from p4price.connect import claim
 from p4price.control.controller import SwitchController
 from p4price.control.ledger import Ledger, some_of
 from p4price.errors import OccupiedError
+from p4price.mechanisms.lookups import STATIC_TABLES, static_entries
 from p4price.settings import SwitchSettings
 from p4price.settings.origin import Origin
 from p4price.switch import Cell, Count, Entry, Switch, Update
-from p4price.targets.v1model.tables import STATIC_TABLES, static_entries
 from p4price.telemetry import PortReading, queue_id, read_ports
 from p4price_lab.ptfkit.bench import INSIDE
 from p4price_lab.ptfkit.frames import ECT0, datagram

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
+from p4price.base.model import problems_in
 from p4price.base.problems import Problem, quoted, suggestion
 from p4price.base.units import format_time
 from p4price.settings import Port
 from p4price.settings.document import MAX_PROBLEMS_SHOWN
-from p4price.settings.model import problems_in
 from p4price.settings.port import MAX_PORT
 from p4price_lab.scenario.flow import (
     MARKS_RANGE,

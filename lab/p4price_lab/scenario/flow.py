@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from p4price.base import units
+from p4price.base.fields import Flag, Period, Rate, Size, Time, choice, ranged, text_of, whole
 from p4price.base.problems import Problem, quoted
-from p4price.settings.fields import Flag, Period, Rate, Size, Time, choice, ranged, text_of, whole
 from p4price_hosts.sender import FORMS, MAX_HISTORY, UNPRICED_LAWS
 from p4price_lab.scenario.media_keys import MEDIA_TRAFFIC_KEYS, MediaKeys
 

@@ -10,9 +10,9 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from p4price.base import units
+from p4price.base.fields import BufferSize, Delay, Rate, choice, ranged, whole
+from p4price.base.model import Model
 from p4price.base.problems import Place, Problem
-from p4price.settings.fields import BufferSize, Delay, Rate, choice, ranged, whole
-from p4price.settings.model import Model
 from p4price.settings.port import MAX_PORT
 from p4price_lab.scenario.link import Link, LinkQueue, LinkSettings
 

@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator
 
+from p4price.base.fields import BufferSize, Delay, Flag, NodeName, Rate, choice
+from p4price.base.model import Model, pair
 from p4price.base.problems import Problem
 from p4price.settings import Port, Queue
-from p4price.settings.fields import BufferSize, Delay, Flag, NodeName, Rate, choice
-from p4price.settings.model import Model, pair
 from p4price.settings.queue import LAWS, PARAMETERS, SERVICE_PARAMETERS, SERVICES
 
 # ns-3's own queue discs, which run there in place of the pipeline's marking.

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
+from p4price.base.model import problems_in
 from p4price.base.problems import Place, Problem, ProblemsError, printable
 from p4price.settings.document import MAX_PROBLEMS_SHOWN, Document, parse_document, read_document
-from p4price.settings.model import problems_in
 from p4price_lab.scenario.dealing import FlowEntry
 from p4price_lab.scenario.flow import Flow
 from p4price_lab.scenario.generators import Generated, Generator

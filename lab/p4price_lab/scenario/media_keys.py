@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from p4price.base import units
-from p4price.settings.fields import Flag, Period, choice, ranged, text_of, whole
-from p4price.settings.model import Model
+from p4price.base.fields import Flag, Period, choice, ranged, text_of, whole
+from p4price.base.model import Model
 from p4price_hosts.media.native import ADMISSIONS, MAX_LEVELS
 from p4price_hosts.media.playlist import MEMORY, PROBING_TIME, VideoRule
 

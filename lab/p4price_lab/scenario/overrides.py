@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from p4price.base.model import REMOVED
 from p4price.base.problems import Place, Problem, dotted, listed, quoted, suggestion
 from p4price.settings.document import Document
-from p4price.settings.model import REMOVED
 from p4price.settings.syntax import MAX_DEPTH
 
 # Mappings that a path may pass through though the file leaves them out.

@@ -10,11 +10,11 @@ import yaml
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from p4price.base import units
+from p4price.base.fields import Flag, Mtu, NodeName, Period, Time, ranged, whole
+from p4price.base.model import Model
 from p4price.base.problems import Place, Problem, quoted, suggestion
 from p4price.errors import InputError
 from p4price.settings.document import Document
-from p4price.settings.fields import Flag, Mtu, NodeName, Period, Time, ranged, whole
-from p4price.settings.model import Model
 from p4price.settings.network import MAX_ROUTES
 from p4price_lab.scenario.checks import TARGETS, scenario_problems, target_problems
 from p4price_lab.scenario.flow import MARKS_PER_WEIGHT, PRICED_KEYS, Flow, FlowInstance, Label

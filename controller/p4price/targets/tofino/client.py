@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from p4price.control.forwarding import FORWARDING_TABLES
 from p4price.control.reconcile import reconcile
 from p4price.errors import InputError, P4PriceError
 from p4price.laws.base import CHOICE_TABLE
@@ -19,7 +20,6 @@ from p4price.targets.tofino.outputs import P4INFO_NAME, TWIN, load_build, load_c
 from p4price.targets.tofino.switch import TofinoSwitch
 from p4price.targets.tofino.tables import TABLES
 from p4price.targets.tofino.traffic import TofinoManager
-from p4price.targets.v1model.forwarding import FORWARDING_TABLES
 from p4price.targets.v1model.own_program import parse_p4info
 
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Mapping
 
 from p4price.errors import InputError
 from p4price.laws.base import CHOICE_TABLE
+from p4price.mechanisms.lookups import from_log_gain
 from p4price.queueing.allotment import LOCAL_POOL, MCP_REQUEST
 from p4price.queueing.flows import EPOCH_CELLS
 from p4price.switch import Entry, Prefix
 from p4price.targets.tofino import lookups
 from p4price.targets.tofino.lookups import WORD_BITS, log_factor
 from p4price.targets.tofino.notes import named, to_note
-from p4price.targets.v1model.tables import from_log_gain
 from p4price.telemetry import PORTS, queue_id
 
 TICK_US = 65.536

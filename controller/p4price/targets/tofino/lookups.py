@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import pairwise
 
-from p4price.switch import Entry, Prefix
-from p4price.targets.v1model.tables import (
+from p4price.mechanisms.lookups import (
     CERTAIN,
     LOG_BITS,
     LOG_STEPS_PER_OCTAVE,
     cover,
     fit_chance,
 )
+from p4price.switch import Entry, Prefix
 from p4price.telemetry import DELAY_BUCKET_EDGES_US
 
 WORD_BITS = 32

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from p4price.control.forwarding import FORWARDING_TABLES
 from p4price.control.reconcile import Key, by_key, key_of, reconcile
 from p4price.errors import InputError, P4PriceError
 from p4price.laws.base import CHOICE_TABLE
+from p4price.mechanisms.lookups import STATIC_TABLES, static_entries
 from p4price.queueing import SERVICE_TABLES
 from p4price.switch import Change, Entry, Switch, Update
 from p4price.targets.p4runtime.schema import Schema
 from p4price.targets.tofino import lookups
 from p4price.targets.tofino.entries import byte_time_of, can_restate, price_per_level, restate
 from p4price.targets.tofino.notes import from_note
-from p4price.targets.v1model.forwarding import FORWARDING_TABLES
-from p4price.targets.v1model.tables import STATIC_TABLES, static_entries
 from p4price.telemetry import PORTS
 
 _PRICE_TABLES = ("backlog_prices", "price_rules")

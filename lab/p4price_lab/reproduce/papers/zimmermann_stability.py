@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from p4price.stability.loops import PricedLoop
+from p4price.mechanisms.loops import PricedLoop
 from p4price.stability.nyquist import critical
 from p4price_lab.reproduce.experiment import (
     ONE_SIGNAL,

@@ -9,9 +9,9 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
 
+from p4price.base.model import Model
 from p4price.base.units import Buffer
 from p4price.settings.document import Document
-from p4price.settings.model import Model
 from p4price.settings.queue import LAW_KEYS, SERVICE_KEYS
 from p4price_lab.scenario import Flow, Link, LinkQueue, Scenario
 from p4price_lab.scenario.flow import SENDER_KEYS, TRAFFIC_KEYS

@@ -1,0 +1,1 @@
+"""What link laws and services are declared with."""
