@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SHELL_REQUIREMENTS := controller/p4price/cli/shell-requirements.txt
 C_SOURCES = $(shell find benchmarks hosts lab softswitch tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cpp')
 
 ifneq ($(filter run test fresh bench,$(MAKECMDGOALS)),)
@@ -7,7 +8,7 @@ export P4PRICE_SUDO := $(shell scripts/as-root --ask \
 	"This needs root to install packages, make network namespaces and load the eBPF sender.")
 endif
 
-.PHONY: all run test fresh bench tofino lint lock clean
+.PHONY: all run test fresh bench tofino lint lock stubs clean
 
 # Installs the command, and recompiles the P4 if it has changed.
 all: .venv/installed
@@ -47,6 +48,9 @@ lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --all-extras \
 		--no-header --no-annotate pyproject.toml -o requirements.lock
 
+stubs: $(BIN)/uv
+	$(BIN)/uv run --quiet --script scripts/make-stubs
+
 clean:
 	rm -rf .venv .mypy_cache .ruff_cache
 
@@ -55,8 +59,10 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 
-.venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
+.venv/installed: pyproject.toml requirements.lock $(SHELL_REQUIREMENTS) | $(BIN)/uv
 	@scripts/install-packages base
 	@echo "Installing p4price into .venv"
 	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
+	@$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/p4runtime-shell
+	@$(BIN)/uv pip install --quiet --python .venv/p4runtime-shell -r $(SHELL_REQUIREMENTS)
 	@touch $@

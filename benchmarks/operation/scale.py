@@ -6,10 +6,13 @@ The switches are stand-ins in a second process, whose CPU is not counted.
 import argparse
 import math
 import multiprocessing
+import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
 from http.client import HTTPConnection
+from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 from urllib.parse import urlsplit
@@ -28,6 +31,15 @@ SCRAPE_EVERY = 15
 PORT = {"rate": stand_ins.RATE, "queue": {"law": "sbrm", "target": stand_ins.TARGET}}
 LEAST_PACE = 0.95
 MOST_GROWTH = 0.02  # of the memory, between the first minute's end and the last
+MOST_RATIO = 0.5  # of the CPU that commit 250b078 takes
+# Run in a checkout's own copy of this folder, whose stand-ins know that checkout's counters.
+_ONE_RUN = """
+import multiprocessing, scale, stand_ins
+context = multiprocessing.get_context("spawn")
+link, far_end = context.Pipe()
+context.Process(target=stand_ins.run, args=(far_end,), daemon=True).start()
+print(scale.measure(link.recv(), scale.SWITCHES, scale.PORTS, scale.SCRAPE_EVERY).cores)
+"""
 
 
 class Cost(NamedTuple):
@@ -86,10 +98,37 @@ def measure(address: str, count: int, ports: int, seconds: float) -> Cost:
     return Cost(cpu / steps * due, steps / elapsed / due, written[0] / steps / ports, memory)
 
 
+def cores_of(checkout: Path) -> float:
+    command = [checkout / ".venv/bin/python", "-c", _ONE_RUN]
+    return float(subprocess.check_output(command, cwd=checkout / "benchmarks/operation"))
+
+
+def compare(other: Path, rounds: int) -> bool:
+    """The two take turns, so that a change in the machine's load falls on both."""
+    ratios = []
+    for _ in range(rounds):
+        theirs, ours = cores_of(other), cores_of(Path(__file__).resolve().parents[2])
+        ratios.append(ours / theirs)
+        print(f"{ours:.3f} cores here, {theirs:.3f} in {other}", flush=True)
+    ratio = statistics.median(ratios)
+    print(f"{ratio:.2f} of the CPU:", "no limit missed" if ratio <= MOST_RATIO else "MISS")
+    return ratio <= MOST_RATIO
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="benchmarks/operation/scale.py", description=__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="for the 32 switches")
-    minutes = parser.parse_args().minutes
+    parser.add_argument(
+        "--against", type=Path, metavar="CHECKOUT", help="only compare CPU with that checkout's"
+    )
+    parser.add_argument("--rounds", type=int, default=3, help="of the comparison")
+    options = parser.parse_args()
+    if other := options.against:
+        if not (other / ".venv/bin/python").exists():
+            parser.error(f"{other} has no .venv: run `make` there")
+        if options.rounds < 1:
+            parser.error("--rounds must be at least 1")
+        return int(not compare(other.resolve(), options.rounds))
 
     context = multiprocessing.get_context("spawn")
     link, far_end = context.Pipe()
@@ -107,7 +146,7 @@ def main() -> int:
 
     one, wide = case(1, PORTS), case(1, 10 * PORTS)
     three, thirty = case(3, PORTS), case(30, PORTS)
-    full = case(SWITCHES, PORTS, 60 * minutes)
+    full = case(SWITCHES, PORTS, 60 * options.minutes)
     each_minute = full.memory[3::4] or full.memory
     by_switches, by_ports = thirty.cores / three.cores, wide.cores / one.cores
     print("memory at each minute's end, MB:", *(f"{size:.1f}" for size in each_minute))

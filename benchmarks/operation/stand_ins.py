@@ -15,11 +15,10 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import grpc
-from p4.v1 import p4runtime_pb2 as p4rt
 
 from p4price.pipeline import load_pipeline
+from p4price.proto import p4runtime_pb2 as p4rt
 from p4price.switch import Count
-from p4price.targets.p4runtime import wire
 from p4price.targets.p4runtime.schema import Schema
 from p4price.telemetry import PRICE_UNITS, TALLY_STRIDE, WAIT_UNITS_US, queue_id
 
@@ -88,23 +87,24 @@ class StandIns:
         return p4rt.GetForwardingPipelineConfigResponse(config=config).SerializeToString()
 
     def _read(self, raw: bytes, context: Any) -> Iterator[bytes]:
-        now = totals(time.monotonic() - self._began)
-        yield b"".join(
-            wire.block(1, wire.pack_counter(*at, now[key])) if key in now else idle
-            for at, key, idle in self._plan(raw)
-        )
+        now, (reply, busy) = totals(time.monotonic() - self._began), self._plan(raw)
+        for key, data in busy:
+            data.packet_count, data.byte_count = now[key]
+        yield reply.SerializeToString()
 
-    def _make_plan(self, raw: bytes) -> list[tuple[tuple[int, int], object, bytes]]:
-        """For each cell: its id and index, its key in `totals`, and its entity at zero."""
-        plan = []
+    def _make_plan(self, raw: bytes) -> tuple[Any, list[tuple[tuple[str, int], Any]]]:
+        """A reply with every cell at zero, and its data for each key in `totals`."""
+        reply, busy, counted = p4rt.ReadResponse(), [], totals(1)
         for entity in p4rt.ReadRequest.FromString(raw).entities:
             if entity.HasField("counter_entry"):
-                at = entity.counter_entry.counter_id, entity.counter_entry.index.index
-                name = self._names[at[0]]
-                queue, digit = divmod(at[1], TALLY_STRIDE if name.endswith(".tally") else 1)
-                key = (name, digit) if queue < queue_id(0, 1) else None
-                plan.append((at, key, wire.block(1, wire.pack_counter(*at, Count(0, 0)))))
-        return plan
+                cell = reply.entities.add(counter_entry=entity.counter_entry).counter_entry
+                cell.data.SetInParent()
+                name = self._names[cell.counter_id]
+                stride = TALLY_STRIDE if name.endswith(".tally") else 1
+                queue, digit = divmod(cell.index.index, stride)
+                if queue < queue_id(0, 1) and (name, digit) in counted:
+                    busy.append(((name, digit), cell.data))
+        return reply, busy
 
 
 def _elect(requests: Iterator[bytes], context: Any) -> Iterator[bytes]:

@@ -23,21 +23,10 @@ from p4price.status import PortStatus
 from p4price.targets.p4runtime.channel import credentials
 from p4price.targets.p4runtime.client import NoAnswerError
 
-__all__ = ["Controller", "Remote", "Role", "serve"]
+__all__ = ["Controller", "Remote", "Role"]
 
 SHORTEST_INTERVAL = 0.02  # a read and a write over gRPC take milliseconds
 _STRAGGLER_SECONDS = 1.0  # how long a start waits for the other switches once one has answered
-
-
-def serve(
-    network: Network, stop: threading.Event, say: Callable[[str], None], report_every: float = 0
-) -> None:
-    """Returns when `stop` is set."""
-    with Controller(network, say=say, report_every=report_every) as controller:
-        try:
-            controller.wait(stop)
-        finally:
-            stop.set()
 
 
 class Controller:

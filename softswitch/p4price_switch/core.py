@@ -54,7 +54,7 @@ class Core:
 
     def read_entries(self, table: str) -> list[Entry]:
         return [
-            Entry(table, cast(tuple[int | Prefix, ...], rule.match), *rule.call)
+            Entry(table, cast(tuple[int | Prefix, ...], rule.match), *rule.call, rule.metadata)
             for rule in self._table(table).rules()
         ]
 
@@ -62,7 +62,7 @@ class Core:
         """Applies the updates in order, and stops at the first that is refused."""
         for change, entry in updates:
             table = self._table(entry.table)
-            rule = Rule(entry.match, Call(entry.action, entry.params))
+            rule = Rule(entry.match, Call(entry.action, entry.params), metadata=entry.metadata)
             if change is Change.INSERT:
                 table.insert(rule)
             elif change is Change.MODIFY:

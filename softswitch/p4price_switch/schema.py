@@ -30,6 +30,9 @@ class Rule(NamedTuple):
     match: tuple[Match, ...]
     call: Call
     priority: int = 0
+    # What a controller stored with it, to be given back unread.
+    metadata: bytes = b""
+    controller_metadata: int = 0
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from p4price.cli.control import _say
 from p4price.connect import claim
 from p4price.daemon import metrics
 from p4price.errors import InputError, P4PriceError
-from p4price.service import Remote, serve
+from p4price.service import Controller, Remote
 from p4price.settings import SwitchSettings, load_network
 from p4price.status import measure
 from support.operating import (
@@ -136,14 +136,15 @@ def test_damaged_live_changes_are_named(site):
         assert Remote(site.path, folder).set("s1", 2, rate="5Mbit").rate == 5e6
 
 
-def test_serve_returns_when_told_to_stop(site):
+def test_wait_returns_when_told_to_stop(site):
     def say(line):
         site.log(line)
         if "0.0% used" in line:
             stop.set()
 
     stop = threading.Event()
-    serve(load_network(site.path), stop, say, report_every=0.01)
+    with Controller(load_network(site.path), say=say, report_every=0.01) as controller:
+        controller.wait(stop)
     assert site.log[0].startswith("s1: configured")
 
 

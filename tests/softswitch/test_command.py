@@ -3,12 +3,12 @@
 import signal
 import socket
 import subprocess
-import sys
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
+from p4price.cli.shell import shell_python
 from p4price.errors import InputError, P4PriceError
 from p4price_switch.command import switch
 from p4price_switch.forwarder import Forwarder, Link
@@ -49,7 +49,7 @@ def test_stock_p4runtime_shell_drives_it_and_sigterm_ends_it():
     with started([*SWITCH, *options]) as (process, greeting):
         files = [COMPILED / "relay.p4info.txtpb", COMPILED / "relay.json"]
         address = greeting.removeprefix("listening on ")
-        shell = [sys.executable, "-c", SHELL_SESSION, address, *files]
+        shell = [shell_python(), "-c", SHELL_SESSION, address, *files]
         subprocess.run(shell, check=True, timeout=120, env={"no_proxy": "127.0.0.1"})
         process.send_signal(signal.SIGTERM)
         assert (process.communicate(timeout=60), process.returncode) == (("", ""), 0)

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
-from google.rpc import code_pb2
-from p4.v1 import p4runtime_pb2 as p4rt
 
+from p4price.proto import code_pb2
+from p4price.proto import p4runtime_pb2 as p4rt
 from support.p4runtime import cell, details, entry, refusal, wire
 from support.softswitch import STAMP, frame
 

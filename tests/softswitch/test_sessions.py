@@ -1,7 +1,6 @@
 """Who may write to the switch, and how it takes a program."""
 
-from p4.v1 import p4runtime_pb2 as p4rt
-
+from p4price.proto import p4runtime_pb2 as p4rt
 from support.p4runtime import DEVICE, Get, Set, cell, entry, parse_info, refusal, wire
 from support.softswitch import frame, program
 

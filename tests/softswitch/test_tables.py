@@ -98,7 +98,7 @@ def test_the_highest_priority_wins(core):
         port = max(0, rng.randrange(20) * 3449 + rng.randint(-1, 1))
         hits = [
             (priority, call.params[0])
-            for (zones, ports, kinds), call, priority in rules[:40]
+            for (zones, ports, kinds), call, priority, *_ in rules[:40]
             if zone & zones.mask == zones.value
             and ports.low <= port <= ports.high
             and kind & kinds.mask == kinds.value

@@ -6,11 +6,9 @@ import queue
 import grpc
 import pytest
 from google.protobuf import text_format
-from google.rpc import code_pb2, status_pb2
-from p4.config.v1 import p4info_pb2
-from p4.v1 import p4runtime_pb2 as p4rt
-from p4.v1 import p4runtime_pb2_grpc
 
+from p4price.proto import code_pb2, p4info_pb2, p4runtime_pb2_grpc, status_pb2
+from p4price.proto import p4runtime_pb2 as p4rt
 from support.softswitch import p4info, program
 
 DEVICE = 7

@@ -3,12 +3,12 @@
 import shutil
 
 import pytest
-from p4.v1.p4runtime_pb2 import TableEntry
 
 from p4price.base.resources import resource
 from p4price.connect import connect, watch
 from p4price.errors import InputError, P4PriceError
 from p4price.pipeline import HASH_NAME, load_pipeline
+from p4price.proto.p4runtime_pb2 import TableEntry
 from p4price.settings import SwitchSettings
 from p4price.switch import Entry
 from p4price.targets.tofino import client, outputs, tables
@@ -53,8 +53,8 @@ def test_a_chip_is_loaded_configured_and_watched(build, queues):
                 assert onlooker.read_entries("virtual_queues") == connection.controller.tuned
                 assert read_ports(onlooker, [136], 0)[136].overflowed == 5
             # The server takes a value only at its field's full width.
-            packed = connection.switch._schema.pack(Entry("wires", (0,), "forward", (1,)))
-    entry = TableEntry.FromString(packed)
+            entry = TableEntry()
+            connection.switch._schema.fill(entry, Entry("wires", (0,), "forward", (1,)))
     assert (entry.match[0].exact.value, entry.action.action.params[0].value) == (b"\0\0", b"\0\1")
     assert queues.written["tm.port.sched_shaping", ALL_PIPES, 136]["max_rate"] == 40_000_000
 

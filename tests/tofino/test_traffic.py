@@ -4,18 +4,22 @@ With OPEN_P4STUDIO set to a checkout of p4lang/open-p4studio, every call also go
 server made from the published bfruntime.proto, which holds it to the published tables.
 """
 
-import importlib.util
 import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import grpc
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from google.protobuf.descriptor_pool import DescriptorPool
+from google.protobuf.message_factory import GetMessages
 
 from p4price.errors import P4PriceError
+from p4price.proto import bfruntime_pb2
 from p4price.settings.tofino import CHIPS
 from p4price.switch import Shape, Share
 from p4price.targets.tofino.bfrt import ALL_PIPES, BfRuntime, Sized
@@ -52,11 +56,24 @@ def proto(tmp_path_factory):
         'syntax = "proto3"; package google.rpc; message Status {}'
     )
     includes = [f"-I{SOURCES / 'proto'}", f"-I{folder}"]
-    subprocess.run(["protoc", *includes, f"--python_out={folder}", "bfruntime.proto"], check=True)
-    spec = importlib.util.spec_from_file_location("bfruntime_pb2", folder / "bfruntime_pb2.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    out = ["--include_imports", f"--descriptor_set_out={folder / 'set'}"]
+    subprocess.run(["protoc", *includes, *out, "bfruntime.proto"], check=True)
+    files = FileDescriptorSet.FromString((folder / "set").read_bytes()).file
+    messages = GetMessages(files, DescriptorPool()).values()
+    return SimpleNamespace(**{message.__name__: message for message in messages})
+
+
+def test_our_messages_are_part_of_the_published_ones(proto):
+    def compare(ours, theirs):
+        for field in ours.fields:
+            published = theirs.fields_by_name[field.name]
+            for trait in ("number", "type", "is_repeated"):
+                assert getattr(field, trait) == getattr(published, trait), field.full_name
+            if field.message_type:
+                compare(field.message_type, published.message_type)
+
+    for name, message in bfruntime_pb2.DESCRIPTOR.message_types_by_name.items():
+        compare(message, getattr(proto, name).DESCRIPTOR)
 
 
 class Published:

@@ -1,11 +1,11 @@
 """Every write of the controller, held to the P4Info that the Tofino compiler made."""
 
 import pytest
-from p4.config.v1.p4info_pb2 import ActionRef, MatchField
 
 from p4price.control.controller import SwitchController
 from p4price.errors import InputError, P4PriceError
 from p4price.laws import make_law
+from p4price.proto.p4info_pb2 import ActionRef, MatchField
 from p4price.queueing import read_service
 from p4price.settings import SwitchSettings
 from p4price.settings.tofino import CHIPS

@@ -2,19 +2,18 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from p4price.base.addresses import split_address
+from p4price.base.buildcache import cached_build
+from p4price.base.processes import run
 from p4price.cli.operating import NetworkFile
 from p4price.errors import InputError, P4PriceError
 
-# `python -m` would also import from the user's folder, which may hold anything.
-_START = (
-    "import sys; sys.path[:] = filter(None, sys.path); import runpy; "
-    "runpy.run_module('p4runtime_sh', run_name='__main__', alter_sys=True)"
-)
+_REQUIREMENTS = Path(__file__).with_name("shell-requirements.txt")
 
 
 def shell(
@@ -63,4 +62,24 @@ def shell(
     flags += [f"--{key}={value}" for key, value in options.items() if value is not None]
     # Unlike us, it would try to reach the switch through a web proxy.
     environment = os.environ | {"no_grpc_proxy": split_address(settings.address)[0]}
-    os.execve(sys.executable, [sys.executable, "-c", _START, *flags], environment)
+    python = str(shell_python())
+    os.execve(python, [python, "-I", "-m", "p4runtime_sh", *flags], environment)
+
+
+def shell_python() -> Path:
+    """Of p4runtime-shell's own environment, which it needs for its old protobuf.
+
+    `make` puts one inside ours. After an install by pip, the first use puts one in the build cache.
+    """
+
+    def install(folder: Path) -> None:
+        print("Installing p4runtime-shell, which is done once", file=sys.stderr)
+        failure = "cannot install p4runtime-shell"
+        run([sys.executable, "-I", "-m", "venv", folder], failure)
+        pip = ["-I", "-m", "pip", "install", "--quiet", "--no-cache-dir", "-r", str(_REQUIREMENTS)]
+        run([folder / "bin/python", *pip], failure)
+
+    folder = Path(sys.prefix, "p4runtime-shell")
+    if not folder.is_dir():
+        folder = cached_build("shell", [_REQUIREMENTS, sys.version, sys.base_prefix], install)
+    return folder / "bin/python"

@@ -8,18 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import grpc
-from p4.v1 import p4runtime_pb2_grpc
 
 from p4price.base.addresses import join_address
 from p4price.errors import InputError, P4PriceError
+from p4price.proto import p4runtime_pb2_grpc
 from p4price_switch.forwarder import Forwarder, Link, LocalPort
 from p4price_switch.server.access import LocalUsers
 from p4price_switch.server.arbitration import MAX_SESSIONS
 from p4price_switch.server.device import Device
 from p4price_switch.server.p4runtime import P4RuntimeService
-from p4price_switch.server.polling import quick_reads
 from p4price_switch.server.traffic import traffic_manager
-from p4price_switch.server.writing import quick_writes
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # or two switches would share one address, each taking some calls
@@ -71,11 +69,9 @@ def running_switch(
         # Each stream keeps a worker for as long as it is open.
         workers = ThreadPoolExecutor(MAX_SESSIONS + 8)
         cleanup.callback(workers.shutdown, wait=False)
-        service = P4RuntimeService(device)
-        # The first handler that knows a method gets it.
-        handlers = [traffic_manager(device), quick_reads(device, service), quick_writes(service)]
+        handlers = [traffic_manager(device)]
         server = grpc.server(workers, handlers=handlers, interceptors=guards, options=_OPTIONS)
-        p4runtime_pb2_grpc.add_P4RuntimeServicer_to_server(service, server)
+        p4runtime_pb2_grpc.add_P4RuntimeServicer_to_server(P4RuntimeService(device), server)
         address = join_address(host, tcp_port)
         try:
             if identity or authority:

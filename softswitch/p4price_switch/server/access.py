@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import grpc
 
-from p4price.base.addresses import join_address
+from p4price.base.addresses import join_address, split_address
 from p4price.base.files import invoker
 from p4price.errors import InputError
 from p4price_switch.server.peers import user_at
@@ -63,10 +63,10 @@ class LocalUsers(grpc.ServerInterceptor):  # type: ignore[misc]
 
     def _check(self, context: Any) -> None:
         """At each call, since a port that one user has closed may be another's next."""
-        host, _, port = unquote(context.peer()).partition(":")[2].rpartition(":")
-        peer = _address(host.strip("[]"))
+        host, port = split_address(unquote(context.peer()).partition(":")[2])
+        peer = _address(host)
         ours = (address for address in self._addresses if address.version == peer.version)
-        users = {user_at((peer, int(port)), (address, self.tcp_port)) for address in ours} - {None}
+        users = {user_at((peer, port), (address, self.tcp_port)) for address in ours} - {None}
         if not users or not users <= self._users:
             caller = f"user {users.pop()}" if users else "a user whom the kernel does not name"
             context.abort(

@@ -3,9 +3,8 @@
 from queue import SimpleQueue
 from typing import Any
 
-from google.rpc import code_pb2
-from p4.v1 import p4runtime_pb2 as p4rt
-
+from p4price.proto import code_pb2
+from p4price.proto import p4runtime_pb2 as p4rt
 from p4price_switch.tables import RequestError
 
 MAX_SESSIONS = 16

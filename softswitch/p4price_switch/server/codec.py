@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from p4.config.v1 import p4info_pb2
-
+from p4price.proto import p4info_pb2
 from p4price.switch import Prefix
-from p4price_switch.schema import Call, Key, Match, Range, Rule, Table, Ternary
+from p4price_switch.schema import Call, Key, Match, Range, Table, Ternary
 from p4price_switch.server.bytestrings import decode, encode
-from p4price_switch.server.plain import PlainUpdate
 from p4price_switch.tables import RequestError
 
 
@@ -95,16 +93,6 @@ class Codec:
         if len(message.params) != len(params) or any(key not in given for key, _, _ in params):
             raise invalid(f"action {name!r} needs each of its {len(params)} parameters once")
         return Call(name, tuple(decode(given[key], width, label) for key, width, label in params))
-
-    def read_plain(self, update: PlainUpdate) -> Rule | None:
-        """None if an id is wrong or missing. The table checks the values."""
-        if self._scopes.get(update.action_id) != p4info_pb2.ActionRef.TABLE_AND_DEFAULT:
-            return None
-        name, params = self._actions[update.action_id]
-        param_ids = [key for key, _, _ in params]
-        if list(update.match) != self._field_ids or list(update.params) != param_ids:
-            return None
-        return Rule(tuple(update.match.values()), Call(name, tuple(update.params.values())))
 
     def write_call(self, call: Call, entry: Any) -> None:
         message = entry.action.action

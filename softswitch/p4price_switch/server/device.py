@@ -1,11 +1,10 @@
 """The switch as a P4Runtime device: its program, its controllers and its CPU port."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from p4.v1 import p4runtime_pb2 as p4rt
-
+from p4price.proto import p4runtime_pb2 as p4rt
 from p4price_switch.core import Core
 from p4price_switch.forwarder import Forwarder, LocalPort
 from p4price_switch.server.arbitration import Arbiter, Session
@@ -85,8 +84,8 @@ class Device:
             response.config.cookie.CopyFrom(loaded.config.cookie)
         return response
 
-    def write(self, request: Any, updates: Iterable[Any] = ()) -> list[RequestError | None]:
-        """The outcome of each update. `updates` come after any in the request."""
+    def write(self, request: Any) -> list[RequestError | None]:
+        """The outcome of each update."""
         outcomes: list[RequestError | None] = []
         with self.lock:
             self.arbiter.check_writer(request)
@@ -94,7 +93,7 @@ class Device:
             if request.atomicity != p4rt.WriteRequest.CONTINUE_ON_ERROR:
                 problem = "the built-in target does not implement atomic batches"
                 raise RequestError("UNIMPLEMENTED", problem)
-            for update in (*request.updates, *updates):
+            for update in request.updates:
                 try:
                     entities.write(update)
                     outcomes.append(None)

@@ -1,25 +1,18 @@
 """Reads and writes of table entries and counters, in a program that a P4Info describes."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from functools import cached_property
 from itertools import chain
 from typing import Any, TypeVar
 
-from p4.v1 import p4runtime_pb2 as p4rt
-
+from p4price.proto import p4runtime_pb2 as p4rt
 from p4price.switch import Cell, Count
 from p4price_switch.core import Core
-from p4price_switch.schema import Counter, Match, Rule
+from p4price_switch.schema import Counter, Rule
 from p4price_switch.server.codec import Codec, invalid, mismatch
-from p4price_switch.server.plain import PlainUpdate
 from p4price_switch.tables import Entries, RequestError
-
-ENTITIES_PER_RESPONSE = 1000
 
 _Object = TypeVar("_Object")
 _LACKING = {"counter_data", "idle_timeout_ns", "meter_config", "meter_counter_data"}
-_NO_NOTES = (0, b"")
 
 
 class TableEntities:
@@ -27,67 +20,39 @@ class TableEntities:
         self._id = info.preamble.id
         self._entries = entries
         self._codec = Codec(info, entries.table, actions)
-        # What the controller stored with an entry, for us to give back unread.
-        self._notes: dict[tuple[tuple[Match, ...], int], tuple[int, bytes]] = {}
-
-    @cached_property
-    def replies(self) -> list[bytes]:
-        """To a read of the whole table, kept until the next write."""
-        entities = list(self.read(p4rt.TableEntry()))
-        return [
-            p4rt.ReadResponse(
-                entities=entities[at : at + ENTITIES_PER_RESPONSE]
-            ).SerializeToString()
-            for at in range(0, len(entities) or 1, ENTITIES_PER_RESPONSE)
-        ]
+        self._default = Rule((), entries.default)
 
     def write(self, change: int, entry: Any) -> None:
-        vars(self).pop("replies", None)
         if lacking := _LACKING.intersection(field.name for field, _ in entry.ListFields()):
             raise invalid(f"table {self._entries.table.name!r} has no {min(lacking)}")
-        match: tuple[Match, ...] = ()
+        stored = entry.metadata, entry.controller_metadata
         if entry.is_default_action:
             if change != p4rt.Update.MODIFY or entry.match or entry.priority:
                 raise invalid("a default entry can only be modified, and has no match or priority")
             self._entries.set_default(
                 self._codec.read_call(entry) if entry.HasField("action") else None
             )
+            self._default = Rule((), self._entries.default, 0, *stored)
+        elif change == p4rt.Update.DELETE:
+            self._entries.delete(self._codec.read_match(entry), entry.priority)
         else:
-            match = self._codec.read_match(entry)
-            if change == p4rt.Update.DELETE:
-                self._entries.delete(match, entry.priority)
-                self._notes.pop((match, entry.priority), None)
-                return
-            self._store(change, Rule(match, self._codec.read_call(entry), entry.priority))
-        self._notes[match, entry.priority] = (entry.controller_metadata, entry.metadata)
-
-    def write_plain(self, update: PlainUpdate) -> bool:
-        """False if it is refused, which changes nothing. `write` will say why."""
-        vars(self).pop("replies", None)
-        if rule := self._codec.read_plain(update):
-            with suppress(RequestError):
-                self._store(update.change, rule)
-                self._notes.pop((rule.match, rule.priority), None)
-                return True
-        return False
-
-    def _store(self, change: int, rule: Rule) -> None:
-        (self._entries.insert if change == p4rt.Update.INSERT else self._entries.modify)(rule)
+            store = self._entries.insert if change == p4rt.Update.INSERT else self._entries.modify
+            match, call = self._codec.read_match(entry), self._codec.read_call(entry)
+            store(Rule(match, call, entry.priority, *stored))
 
     def read(self, wanted: Any) -> Iterator[Any]:
         """Each field that `wanted` sets is a filter."""
         for rule in self._candidates(wanted):
-            number, text = self._notes.get((rule.match, rule.priority), _NO_NOTES)
             if (
                 wanted.priority in (0, rule.priority)
                 and wanted.action.action.action_id in (0, self._codec.action_id(rule.call))
-                and wanted.controller_metadata in (0, number)
-                and wanted.metadata in (b"", text)
+                and wanted.controller_metadata in (0, rule.controller_metadata)
+                and wanted.metadata in (b"", rule.metadata)
             ):
                 entity = p4rt.Entity()
                 entry = entity.table_entry
                 entry.table_id, entry.priority = self._id, rule.priority
-                entry.controller_metadata, entry.metadata = number, text
+                entry.controller_metadata, entry.metadata = rule.controller_metadata, rule.metadata
                 if wanted.is_default_action:
                     entry.is_default_action = True
                 else:
@@ -99,7 +64,7 @@ class TableEntities:
         if wanted.is_default_action:
             if wanted.match or wanted.priority:
                 raise invalid("a default entry has no match or priority")
-            return [Rule((), self._entries.default)]
+            return [self._default]
         if not wanted.match:
             return self._entries.rules()
         match = self._codec.read_match(wanted)
@@ -127,16 +92,11 @@ class Entities:
             self._counters[info.preamble.id] = counter
 
     def write(self, update: Any) -> None:
-        if isinstance(update, PlainUpdate):
-            table = self._tables.get(update.table_id)
-            if table and table.write_plain(update):
-                return
-            update = p4rt.Update.FromString(update.raw)
         if update.type not in (p4rt.Update.INSERT, p4rt.Update.MODIFY, p4rt.Update.DELETE):
             raise invalid("an update needs a type")
         if _kind(update.entity) == "table_entry":
             entry = update.entity.table_entry
-            self.table(entry.table_id).write(update.type, entry)
+            _find(self._tables, entry.table_id, "table").write(update.type, entry)
             return
         entry = update.entity.counter_entry
         counter = _find(self._counters, entry.counter_id, "counter")
@@ -169,14 +129,6 @@ class Entities:
         cells = [(counter_id, index) for counter_id, indices in located for index in indices]
         counts = self._core.read_counters([Cell(self._counters[key].name, at) for key, at in cells])
         return map(_counter_entity, cells, counts)
-
-    def table(self, table_id: int) -> TableEntities:
-        return _find(self._tables, table_id, "table")
-
-    def cell(self, counter_id: int, index: int) -> Cell:
-        name = _find(self._counters, counter_id, "counter").name
-        self._core.counter(name, index)
-        return Cell(name, index)
 
     def read(self, requests: Any) -> tuple[Iterator[Any], list[RequestError | None]]:
         """What was found, and the outcome of each request."""

@@ -2,22 +2,22 @@
 # ruff: noqa: N802
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import grpc
-from google.rpc import code_pb2
-from p4.v1 import p4runtime_pb2 as p4rt
 
+from p4price.proto import code_pb2
+from p4price.proto import p4runtime_pb2 as p4rt
 from p4price_switch.server.arbitration import Session
 from p4price_switch.server.device import Device
-from p4price_switch.server.entities import ENTITIES_PER_RESPONSE
 from p4price_switch.server.status import report_batch, reporting
 from p4price_switch.tables import RequestError
 
 API_VERSION = "1.3.0"
+_ENTITIES_PER_RESPONSE = 1000
 
 
 class P4RuntimeService:
@@ -36,18 +36,18 @@ class P4RuntimeService:
         with reporting(context):
             return self._device.get_config(request)
 
-    def Write(self, request: Any, context: Any, updates: Iterable[Any] = ()) -> Any:
+    def Write(self, request: Any, context: Any) -> Any:
         with reporting(context):
-            report_batch(context, self._device.write(request, updates))
+            report_batch(context, self._device.write(request))
         return p4rt.WriteResponse()
 
     def Read(self, request: Any, context: Any) -> Iterator[Any]:
         with reporting(context):
             entities, outcomes = self._device.read(request)
         while True:
-            batch = list(islice(entities, ENTITIES_PER_RESPONSE))
+            batch = list(islice(entities, _ENTITIES_PER_RESPONSE))
             yield p4rt.ReadResponse(entities=batch)
-            if len(batch) < ENTITIES_PER_RESPONSE:
+            if len(batch) < _ENTITIES_PER_RESPONSE:
                 break
         report_batch(context, outcomes)
 

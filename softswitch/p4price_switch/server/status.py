@@ -5,14 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import grpc
-from google.protobuf.message import DecodeError
-from google.rpc import code_pb2, status_pb2
-from p4.v1 import p4runtime_pb2 as p4rt
 
 from p4price.errors import InputError, P4PriceError
+from p4price.proto import code_pb2, status_pb2
+from p4price.proto import p4runtime_pb2 as p4rt
 from p4price_switch.tables import RequestError
-
-UNPARSABLE = (DecodeError, UnicodeDecodeError)  # what protobuf raises for a damaged message
 
 # Clients drop a status of more than a few KB, and see only RESOURCE_EXHAUSTED.
 _MAX_MESSAGE = 1000

@@ -3,21 +3,21 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import grpc
 from google.protobuf import text_format
-from google.rpc import code_pb2, status_pb2
-from p4.v1 import p4runtime_pb2 as p4rt
-from p4.v1 import p4runtime_pb2_grpc
 
 from p4price.errors import P4PriceError
 from p4price.pipeline import Pipeline
+from p4price.proto import code_pb2, p4runtime_pb2_grpc, status_pb2
+from p4price.proto import p4runtime_pb2 as p4rt
 from p4price.settings.tls import Tls
 from p4price.switch import Cell, Change, Count, Entry, Update
-from p4price.targets.p4runtime import wire
 from p4price.targets.p4runtime.channel import open_channel
+from p4price.targets.p4runtime.counters import CounterPoll
 from p4price.targets.p4runtime.election import (
     FIRST_ID,
     Bid,
@@ -28,15 +28,13 @@ from p4price.targets.p4runtime.election import (
 from p4price.targets.p4runtime.programs import cookie_of, differences, identity
 from p4price.targets.p4runtime.schema import Schema
 
-ELECTION_ID = as_message(FIRST_ID)
 CONNECT_TIMEOUT = 5.0
 CALL_TIMEOUT = 30.0
 _LOAD_TIMEOUT = 120.0  # the built-in target compiles C
 _BATCH = 500
 # The record is the metadata of an entry that no packet can match: port 511 means "drop".
 RECORD_TABLE, _RECORD_KEY = "port_laws", 511
-_METADATA = p4rt.TableEntry.METADATA_FIELD_NUMBER
-_CHANGES = {change: p4rt.Update.Type.Value(change.name) for change in Change}
+_CHANGES = {change: getattr(p4rt.Update, change.name) for change in Change}
 _SILENT = (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.UNAVAILABLE)
 _SIGNS_OF_TLS = ("handshake", "ssl", "tls", "verif", "peer", "closed", "broken pipe")
 _schema_of = lru_cache(maxsize=4)(Schema)  # parsing takes a tenth of a second
@@ -67,13 +65,11 @@ class Client:
         self._is_secure = tls is not None
         self.channel = open_channel(address, tls)
         self._stub = p4runtime_pb2_grpc.P4RuntimeStub(self.channel)
-        self._read_bytes = self.channel.unary_stream("/p4.v1.P4Runtime/Read")
-        self._write_bytes = self.channel.unary_unary("/p4.v1.P4Runtime/Write")
         self._poll = lru_cache(maxsize=8)(self._make_poll)
-        self._rider = b""
+        self._deferred: p4rt.Update | None = None  # goes with the next write of entries
         self._is_writing = False
         self._bid: Bid | None = None
-        self._set_writer(FIRST_ID)
+        self._election_id = as_message(FIRST_ID)
 
     def close(self) -> None:
         if self._bid:
@@ -174,7 +170,7 @@ class Client:
     def load_pipeline(self) -> None:
         request = p4rt.SetForwardingPipelineConfigRequest(
             device_id=self._device_id,
-            election_id=as_message(self._election_id),
+            election_id=self._election_id,
             action=p4rt.SetForwardingPipelineConfigRequest.VERIFY_AND_COMMIT,
         )
         request.config.p4info.CopyFrom(self._schema.p4info)
@@ -206,36 +202,34 @@ class Client:
 
     def write_record(self, record: bytes) -> None:
         change = Change.INSERT if self._find_record() is None else Change.MODIFY
-        entry = self._schema.pack(self._schema.blank_entry(RECORD_TABLE, _RECORD_KEY))
-        update = _update(change, wire.block(2, entry + wire.block(_METADATA, record)))
+        entry = replace(self._schema.blank_entry(RECORD_TABLE, _RECORD_KEY), metadata=record)
+        request = self._write_request([Update(change, entry)])
         with self.doing("recording its settings"):
-            self._write_bytes(self._writer + update, timeout=self.call_timeout)
+            self._stub.Write(request, timeout=self.call_timeout)
 
     def _is_record(self, entry: Entry) -> bool:
         return entry.match == (_RECORD_KEY,)
 
     def _find_record(self) -> bytes | None:
-        for entity in p4rt.ReadResponse.FromString(self._read_table(RECORD_TABLE)).entities:
-            if self._is_record(self._schema.decode(RECORD_TABLE, entity.table_entry)):
-                return bytes(entity.table_entry.metadata)
-        return None
+        return next((e.metadata for e in self._read_all(RECORD_TABLE) if self._is_record(e)), None)
 
     def _read_all(self, table: str) -> tuple[Entry, ...]:
         return _decoded(self._schema, table, self._read_table(table))
 
     def _read_table(self, table: str) -> bytes:
+        """As one serialised ReadResponse, which can be a cache's key."""
         request = p4rt.ReadRequest(device_id=self._device_id)
         request.entities.add().table_entry.table_id = self._schema.table_id(table)
         with self.doing(f"reading table {table}"):
-            replies = self._read_bytes(request.SerializeToString(), timeout=self.call_timeout)
-            return b"".join(replies)
+            replies = self._stub.Read(request, timeout=self.call_timeout)
+            return b"".join(reply.SerializeToString() for reply in replies)
 
     def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
         if not cells:
             return []
         poll = self._poll(tuple(cells))
         with self.doing("reading counters"):
-            replies = b"".join(self._read_bytes(poll.request, timeout=self.call_timeout))
+            replies = list(self._stub.Read(poll.request, timeout=self.call_timeout))
         try:
             return poll.counts(replies)
         except KeyError:
@@ -245,20 +239,26 @@ class Client:
         # Every batch is encoded before any is sent, so a bad value changes nothing.
         batches = [updates[start : start + _BATCH] for start in range(0, len(updates), _BATCH)]
         for batch, request in [(batch, self._write_request(batch)) for batch in batches]:
-            rider, self._rider, self._is_writing = self._rider, b"", True
+            deferred, self._deferred, self._is_writing = self._deferred, None, True
+            if deferred:
+                request.updates.append(deferred)
             try:
-                self._write_bytes(request + rider, timeout=self.call_timeout)
+                self._stub.Write(request, timeout=self.call_timeout)
             except grpc.RpcError as error:
                 raise self._write_failure(batch, error) from error
 
     def write_counter(self, cell: Cell, count: Count, *, may_wait: bool = False) -> None:
         """If it may wait, and entries were written since the last call, it goes with the next."""
-        entity = wire.pack_counter(self._schema.counter_id(cell.counter), cell.position, count)
-        update, waits = _update(Change.MODIFY, entity), may_wait and self._is_writing
-        self._rider, self._is_writing = update if waits else b"", False
+        update, waits = p4rt.Update(type=p4rt.Update.MODIFY), may_wait and self._is_writing
+        entry = update.entity.counter_entry
+        entry.counter_id, entry.index.index = self._schema.counter_id(cell.counter), cell.position
+        entry.data.packet_count, entry.data.byte_count = count
+        self._deferred, self._is_writing = update if waits else None, False
         if not waits:
+            request = self._write_request([])
+            request.updates.append(update)
             with self.doing(f"writing counter {cell.counter}"):
-                self._write_bytes(self._writer + update, timeout=self.call_timeout)
+                self._stub.Write(request, timeout=self.call_timeout)
 
     @contextmanager
     def doing(self, task: str) -> Iterator[None]:
@@ -292,7 +292,7 @@ class Client:
         if self._bid:
             self._bid.close()
         self._bid = bid
-        self._set_writer(election_id)
+        self._election_id = as_message(election_id)
         return bid
 
     def _must_have_won(self, bid: Bid) -> None:
@@ -302,21 +302,16 @@ class Client:
     def _taken(self) -> NotPrimaryError:
         return NotPrimaryError(f"{self.label} already has a controller. Stop that one first.")
 
-    def _set_writer(self, election_id: int) -> None:
-        self._election_id = election_id
-        writer = p4rt.WriteRequest(device_id=self._device_id, election_id=as_message(election_id))
-        self._writer: bytes = writer.SerializeToString()
-
-    def _make_poll(self, cells: tuple[Cell, ...]) -> wire.CounterPoll:
+    def _make_poll(self, cells: tuple[Cell, ...]) -> CounterPoll:
         keys = [(self._schema.counter_id(cell.counter), cell.position) for cell in cells]
-        return wire.CounterPoll(self._device_id, keys)
+        return CounterPoll(self._device_id, keys)
 
-    def _write_request(self, updates: Sequence[Update]) -> bytes:
-        pack = self._schema.pack
-        return self._writer + b"".join(
-            _update(change, wire.block(2, pack(entry, with_action=change is not Change.DELETE)))
-            for change, entry in updates
-        )
+    def _write_request(self, updates: Sequence[Update]) -> p4rt.WriteRequest:
+        request = p4rt.WriteRequest(device_id=self._device_id, election_id=self._election_id)
+        for change, entry in updates:
+            message = request.updates.add(type=_CHANGES[change]).entity.table_entry
+            self._schema.fill(message, entry, with_action=change is not Change.DELETE)
+        return request
 
     def _failure(self, task: str, error: Any) -> P4PriceError:
         # For a wrong device id BMv2 answers UNKNOWN, and only once a pipeline is loaded.
@@ -342,11 +337,6 @@ class Client:
 
 @lru_cache(maxsize=32)
 def _decoded(schema: Schema, table: str, replies: bytes) -> tuple[Entry, ...]:
-    """The lookup tables take half a second, and are the same at each reading and on each switch."""
+    """The lookup tables are large, and the same at each reading and on each switch."""
     entities = p4rt.ReadResponse.FromString(replies).entities
     return tuple(schema.decode(table, entity.table_entry) for entity in entities)
-
-
-def _update(change: Change, entity: bytes) -> bytes:
-    """One of a WriteRequest's updates."""
-    return wire.block(4, wire.number(1, _CHANGES[change]) + wire.block(2, entity))

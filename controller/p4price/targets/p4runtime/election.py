@@ -13,10 +13,10 @@ from contextlib import suppress
 from typing import Any
 
 import grpc
-from google.rpc import code_pb2
-from p4.v1 import p4runtime_pb2 as p4rt
 
 from p4price.errors import P4PriceError
+from p4price.proto import code_pb2
+from p4price.proto import p4runtime_pb2 as p4rt
 
 # Just above p4runtime-shell's default of (1, 0): a shell opened beside us can look, and we go on.
 FIRST_ID = 1 << 64 | 1
@@ -30,7 +30,7 @@ def standby_id() -> int:
     return 1 + secrets.randbits(63)
 
 
-def as_message(election_id: int) -> Any:
+def as_message(election_id: int) -> p4rt.Uint128:
     high, low = divmod(election_id, 1 << 64)
     return p4rt.Uint128(high=high, low=low)
 

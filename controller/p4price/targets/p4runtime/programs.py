@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from p4price.pipeline import without_sources
-from p4price.targets.p4runtime import wire
+from google.protobuf.message import DecodeError
 
-_DEVICE_DATA = 3  # of p4.tmp.P4DeviceConfig, in which older clients wrap the JSON
+from p4price.pipeline import without_sources
+from p4price.proto.device_config_pb2 import P4DeviceConfig
 
 
 def cookie_of(program: bytes) -> int:
@@ -39,8 +39,8 @@ def _parsed(program: bytes) -> dict[str, Any] | None:
     with suppress(ValueError, RecursionError):
         if isinstance(tree := json.loads(program), dict):
             return dict(without_sources(tree))
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        return dict(without_sources(json.loads(dict(wire.fields(program))[_DEVICE_DATA])))
+    with suppress(DecodeError, ValueError, TypeError, RecursionError):
+        return dict(without_sources(json.loads(P4DeviceConfig.FromString(program).device_data)))
     return None
 
 

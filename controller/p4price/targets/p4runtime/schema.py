@@ -1,35 +1,46 @@
 """Translates entries between names and P4Runtime's messages, as a P4Info describes them."""
 
-from functools import cache, lru_cache
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
 from google.protobuf import text_format
-from p4.config.v1 import p4info_pb2
 
 from p4price.errors import P4PriceError
+from p4price.proto import p4info_pb2
+from p4price.proto import p4runtime_pb2 as p4rt
 from p4price.switch import Entry, Prefix
-from p4price.targets.p4runtime.wire import block, number
 
 _Key = TypeVar("_Key")
-_LPM = p4info_pb2.MatchField.LPM
+_Value = TypeVar("_Value")
 
 
-class _Param(NamedTuple):
+class _Field(NamedTuple):
+    """A key or a parameter, in plain Python, which is quicker to read than a message."""
+
+    id: int
     name: str
     bitwidth: int
+    is_prefix: bool = False
+
+
+class _Signature(NamedTuple):
+    """Of a table or an action."""
+
+    id: int
+    name: str
+    fields: list[_Field]
 
 
 class Schema:
     def __init__(self, p4info_text: str, pads_values: bool = False) -> None:
-        self._bytes = _padded_bytes if pads_values else _bytes
-        # Newer p4c releases add fields that the pinned P4Runtime stubs do not know.
+        self._pads_values = pads_values
+        # A newer p4c may add fields that our stubs do not know.
         self.p4info = text_format.Parse(p4info_text, p4info_pb2.P4Info(), allow_unknown_field=True)
         self._tables = {table.preamble.name: table for table in self.p4info.tables}
-        self._actions = {action.preamble.name: action for action in self.p4info.actions}
-        self._actions_by_id = {action.preamble.id: action for action in self.p4info.actions}
+        self._keys = {name: _keys_of(table) for name, table in self._tables.items()}
+        self._actions = {one.preamble.name: _params_of(one) for one in self.p4info.actions}
+        self._actions_by_id = {action.id: action for action in self._actions.values()}
         self._counters = {counter.preamble.name: counter for counter in self.p4info.counters}
-        self._packed_key = lru_cache(maxsize=1024)(self._pack_key)
-        self._signature = cache(self._find_signature)
 
     def has_table(self, name: str) -> bool:
         return name in self._tables
@@ -37,89 +48,77 @@ class Schema:
     def blank_entry(self, table: str, key: int) -> Entry:
         """With the table's first action, and zero for each of its parameters."""
         action = self._actions_by_id[_find(self._tables, table, "table").action_refs[0].id]
-        return Entry(table, (key,), action.preamble.name, (0,) * len(action.params))
+        return Entry(table, (key,), action.name, (0,) * len(action.fields))
 
     def table_id(self, name: str) -> int:
-        return int(_find(self._tables, name, "table").preamble.id)
+        return _find(self._keys, name, "table").id
 
     def table_size(self, name: str) -> int:
-        return int(_find(self._tables, name, "table").size)
+        return _find(self._tables, name, "table").size
 
     def counter_id(self, name: str) -> int:
-        return int(_find(self._counters, name, "counter").preamble.id)
+        return _find(self._counters, name, "counter").preamble.id
 
-    def encode(self, entry: Entry, message: Any, *, with_action: bool = True) -> None:
-        """Fills a TableEntry message."""
-        message.MergeFromString(self.pack(entry, with_action=with_action))
-
-    def pack(self, entry: Entry, *, with_action: bool = True) -> bytes:
-        """A TableEntry message, serialised."""
-        packed = self._packed_key(entry.table, entry.match)
-        if with_action:
-            call, params = self._signature(entry.action)
-            for (head, param), value in zip(params, entry.params, strict=True):
-                call += block(4, head + block(3, self._bytes(value, param, entry.table)))
-            packed += block(3, block(1, call))
-        return packed
-
-    def _pack_key(self, name: str, match: tuple[int | Prefix, ...]) -> bytes:
-        table = _find(self._tables, name, "table")
-        packed = number(1, table.preamble.id)
-        for field, value in zip(table.match_fields, match, strict=True):
+    def fill(self, message: p4rt.TableEntry, entry: Entry, *, with_action: bool = True) -> None:
+        """In place, since protobuf copies a message that is handed to another."""
+        table = _find(self._keys, entry.table, "table")
+        message.table_id = table.id
+        for field, value in zip(table.fields, entry.match, strict=True):
             if not isinstance(value, Prefix):
-                exact = block(1, self._bytes(value, field, name))
-                packed += block(2, number(1, field.id) + block(2, exact))
+                message.match.add(field_id=field.id).exact.value = self._bytes(value, field, entry)
             elif value.length > 0:  # a field that matches anything is left out (P4Runtime, 9.1.1)
-                lpm = block(1, self._bytes(value.value, field, name)) + number(2, value.length)
-                packed += block(2, number(1, field.id) + block(4, lpm))
-        return packed
+                lpm = message.match.add(field_id=field.id).lpm
+                lpm.value, lpm.prefix_len = self._bytes(value.value, field, entry), value.length
+        if with_action:
+            action, call = _find(self._actions, entry.action, "action"), message.action.action
+            message.metadata = entry.metadata
+            call.action_id, add = action.id, call.params.add
+            for field, number in zip(action.fields, entry.params, strict=True):
+                add(param_id=field.id, value=self._bytes(number, field, entry))
 
-    def _find_signature(self, name: str) -> tuple[bytes, list[tuple[bytes, _Param]]]:
-        """The packed id of an action, and of each of its parameters."""
-        action = _find(self._actions, name, "action")
-        params = [(number(2, one.id), _Param(one.name, one.bitwidth)) for one in action.params]
-        return number(1, action.preamble.id), params
-
-    def decode(self, table_name: str, message: Any) -> Entry:
-        """Reads a TableEntry message, whether or not the server pads its values."""
+    def decode(self, table: str, message: p4rt.TableEntry) -> Entry:
+        """Whether or not the server pads its values."""
         given = {field.field_id: field for field in message.match}
-        match = tuple(
-            _key(field, given.get(field.id)) for field in self._tables[table_name].match_fields
-        )
+        match = tuple(_key(field, given.get(field.id)) for field in self._keys[table].fields)
         call = message.action.action
         action = _find(self._actions_by_id, call.action_id, "action")
         values = {param.param_id: _number(param.value) for param in call.params}
-        params = tuple(values[param.id] for param in action.params)
-        return Entry(table_name, match, action.preamble.name, params)
+        params = tuple(values[field.id] for field in action.fields)
+        return Entry(table, match, action.name, params, message.metadata)
+
+    def _bytes(self, value: int, field: _Field, entry: Entry) -> bytes:
+        """Unless padded, the canonical, shortest byte string (P4Runtime, 8.3)."""
+        if not 0 <= value < 1 << field.bitwidth:
+            raise P4PriceError(
+                f"table {entry.table}: {field.name} is {value}, "
+                f"but its {field.bitwidth} bits hold 0 to {(1 << field.bitwidth) - 1}"
+            )
+        bits = field.bitwidth if self._pads_values else value.bit_length()
+        return value.to_bytes((bits + 7) // 8 or 1, "big")
 
 
-def _find(objects: dict[_Key, Any], key: _Key, kind: str) -> Any:
+def _keys_of(table: p4info_pb2.Table) -> _Signature:
+    keys = [_Field(k.id, k.name, k.bitwidth, k.match_type == k.LPM) for k in table.match_fields]
+    return _Signature(table.preamble.id, table.preamble.name, keys)
+
+
+def _params_of(action: p4info_pb2.Action) -> _Signature:
+    params = [_Field(param.id, param.name, param.bitwidth) for param in action.params]
+    return _Signature(action.preamble.id, action.preamble.name, params)
+
+
+def _find(objects: Mapping[_Key, _Value], key: _Key, kind: str) -> _Value:
     if key not in objects:
         raise P4PriceError(f"the pipeline's P4Info has no {kind} {key}")
     return objects[key]
 
 
-def _key(field: Any, given: Any) -> int | Prefix:
-    if field.match_type != _LPM:
-        return _number(given.exact.value)
-    if given is None:
-        return Prefix(0, 0)
-    return Prefix(_number(given.lpm.value), given.lpm.prefix_len)
+def _key(field: _Field, given: p4rt.FieldMatch | None) -> int | Prefix:
+    given = given or p4rt.FieldMatch()
+    if field.is_prefix:
+        return Prefix(_number(given.lpm.value), given.lpm.prefix_len)
+    return _number(given.exact.value)
 
 
 def _number(raw: bytes) -> int:
     return int.from_bytes(raw, "big")
-
-
-def _bytes(value: int, field: Any, table: str) -> bytes:
-    """The canonical, shortest byte string (P4Runtime, 8.3)."""
-    if not 0 <= value < 1 << field.bitwidth:
-        raise P4PriceError(
-            f"table {table}: {field.name} is {value}, "
-            f"but its {field.bitwidth} bits hold 0 to {(1 << field.bitwidth) - 1}"
-        )
-    return value.to_bytes(max(1, (value.bit_length() + 7) // 8), "big")
-
-
-def _padded_bytes(value: int, field: Any, table: str) -> bytes:
-    return _bytes(value, field, table).rjust((field.bitwidth + 7) // 8, b"\0")

@@ -1,7 +1,6 @@
 """As much of a BF Runtime client as the traffic manager's tables need.
 
-The field numbers are those of bfruntime.proto in p4lang/open-p4studio. The ids of tables and
-fields are asked of the switch, so they need not stay the same from one release to the next.
+The ids of tables and fields are asked of the switch, so they may change between releases.
 """
 
 import secrets
@@ -11,17 +10,14 @@ from typing import Any, NamedTuple
 import grpc
 
 from p4price.errors import P4PriceError
+from p4price.proto import bfruntime_pb2 as bfrt
+from p4price.proto.bfruntime_pb2_grpc import BfRuntimeStub
 from p4price.targets.p4runtime.channel import open_channel
-from p4price.targets.p4runtime.wire import block, fields, number
 
 ALL_PIPES = 0xFFFF
 
 _TIMEOUT = 10.0
-_SERVICE = "/bfrt_proto.BfRuntime/"
-_MODIFY = 2
 _EITHER = 0xFF  # direction, and parser
-_ACTION_NAME, _KEY_NAME, _DATA_NAME = 2, 3, 4
-_STREAM, _TEXT, _NUMBERS, _FLAG = 2, 4, 5, 8
 
 
 class Sized(NamedTuple):
@@ -41,12 +37,11 @@ class BfRuntime:
     def __init__(self, label: str, address: str, device_id: int, program: str, prefix: str) -> None:
         self._label = f"{label} (BF Runtime at {address})"
         self._device_id = device_id
-        self._program = program.encode()
+        self._program = program
         self._prefix = prefix
         self._client_id = 1 + secrets.randbelow(1 << 30)  # clients with one id share a session
         self._channel = open_channel(address, None)
-        self._read_call = self._channel.unary_stream(_SERVICE + "Read")
-        self._write_call = self._channel.unary_unary(_SERVICE + "Write")
+        self._stub = BfRuntimeStub(self._channel)
         self._ids: dict[bytes, int] = {}
 
     def close(self) -> None:
@@ -56,14 +51,20 @@ class BfRuntime:
         self, table: str, key: Row, data: Row, *, action: str = "", pipe: int = ALL_PIPES
     ) -> None:
         """Fields that `data` leaves out stay as they are."""
-        body = number(1, self._id(table, _ACTION_NAME, action)) if action else b""
+        entry = self._entry(table, key)
+        entry.data.action_id = self._id(table, action_name={"action": action}) if action else 0
         for name, value in data.items():
-            field_id = self._id(table, _DATA_NAME, name, action)
-            body += block(2, number(1, field_id) + _data_value(value))
-        entity = block(1, self._entry(table, key) + block(3, body))
-        request = self._head(pipe) + block(3, number(1, _MODIFY) + block(2, entity))
+            field = entry.data.fields.add(field_id=self._data_id(table, name, action))
+            if isinstance(value, bool):
+                field.bool_val = value
+            elif isinstance(value, str):
+                field.str_val = value
+            else:
+                field.stream = _bytes(value)
+        update = bfrt.Update(type=bfrt.Update.MODIFY, entity=bfrt.Entity(table_entry=entry))
         try:
-            self._write_call(request + block(5, self._program), timeout=_TIMEOUT)
+            request = bfrt.WriteRequest(updates=[update], **self._head(pipe))
+            self._stub.Write(request, timeout=_TIMEOUT)
         except grpc.RpcError as error:
             raise self._failure(f"writing {table}", error) from error
 
@@ -71,49 +72,51 @@ class BfRuntime:
         self, table: str, keys: Sequence[Row], names: Sequence[str], pipe: int = ALL_PIPES
     ) -> list[list[Any]]:
         """For each key, the values of the named fields, as the hardware has them."""
-        ids = [self._id(table, _DATA_NAME, name) for name in names]
-        from_hardware = block(9, number(1, 1))
-        entities = [block(1, self._entry(table, key) + from_hardware) for key in keys]
+        ids = [self._data_id(table, name) for name in names]
+        entities = [bfrt.Entity(table_entry=self._entry(table, key)) for key in keys]
+        for entity in entities:
+            entity.table_entry.table_flags.from_hw = True
         rows = [_row(entity) for entity in self._read(entities, pipe, f"reading {table}")]
         if len(rows) != len(keys) or not all(set(ids) <= row.keys() for row in rows):
             raise P4PriceError(f"{self._label} left part of {table} out of its reply.")
         return [[row[field_id] for field_id in ids] for row in rows]
 
-    def _entry(self, table: str, key: Row) -> bytes:
-        parts = b""
+    def _entry(self, table: str, key: Row) -> bfrt.TableEntry:
+        entry = bfrt.TableEntry(key=bfrt.TableKey())
         for name, value in key.items():
-            exact = block(2, block(1, _bytes(value)))
-            parts += block(1, number(1, self._id(table, _KEY_NAME, name)) + exact)
-        return number(1, self._id(table)) + block(2, parts)
+            field_id = self._id(table, key_field_name={"field": name})
+            entry.key.fields.add(field_id=field_id).exact.value = _bytes(value)
+        entry.table_id = self._id(table)
+        return entry
 
-    def _id(self, table: str, kind: int = 0, name: str = "", action: str = "") -> int:
+    def _data_id(self, table: str, name: str, action: str = "") -> int:
+        return self._id(table, data_field_name={"field": name, "action": action})
+
+    def _id(self, table: str, **part: Mapping[str, str]) -> int:
+        """Of the table, or of the part of it that is named as in ObjectId.TableObject."""
         table = f"{self._prefix}.{table}"
-        wanted = block(1, table.encode())
-        if kind == _DATA_NAME:
-            within = block(1, action.encode()) if action else b""
-            wanted += block(kind, within + block(2, name.encode()))
-        elif kind:
-            wanted += block(kind, block(1, name.encode()))
-        if wanted not in self._ids:
-            what = f"{table} {name}".strip()
-            replies = self._read([block(5, block(1, wanted))], ALL_PIPES, f"looking up {what}")
-            found = [_part(_part(reply, 5), 3, 0) for reply in replies]
-            if not found or not found[0]:
+        wanted = bfrt.Entity(object_id={"table_object": {"table_name": table, **part}})
+        if (key := wanted.SerializeToString()) not in self._ids:
+            what = " ".join([table, *(one.get("field") or one["action"] for one in part.values())])
+            replies = self._read([wanted], ALL_PIPES, f"looking up {what}")
+            if not replies or not replies[0].object_id.id:
                 raise P4PriceError(f"{self._label} has no {what}. Is 'chip' right?")
-            self._ids[wanted] = found[0]
-        return self._ids[wanted]
+            self._ids[key] = replies[0].object_id.id
+        return self._ids[key]
 
-    def _head(self, pipe: int) -> bytes:
-        target = number(1, self._device_id) + number(2, pipe) + number(3, _EITHER)
-        return block(1, target + number(4, _EITHER)) + number(2, self._client_id)
+    def _head(self, pipe: int) -> dict[str, Any]:
+        target = bfrt.TargetDevice(
+            device_id=self._device_id, pipe_id=pipe, direction=_EITHER, prsr_id=_EITHER
+        )
+        return {"target": target, "client_id": self._client_id, "p4_name": self._program}
 
-    def _read(self, entities: Sequence[bytes], pipe: int, task: str) -> list[bytes]:
-        request = self._head(pipe) + b"".join(block(3, entity) for entity in entities)
+    def _read(self, entities: Sequence[bfrt.Entity], pipe: int, task: str) -> list[bfrt.Entity]:
+        request = bfrt.ReadRequest(entities=entities, **self._head(pipe))
         try:
-            replies = b"".join(self._read_call(request + block(4, self._program), timeout=_TIMEOUT))
+            replies = self._stub.Read(request, timeout=_TIMEOUT)
+            return [entity for reply in replies for entity in reply.entities]
         except grpc.RpcError as error:
             raise self._failure(task, error) from error
-        return [entity for field, entity in fields(replies) if field == 1]
 
     def _failure(self, task: str, error: Any) -> P4PriceError:
         is_silent = error.code() == grpc.StatusCode.UNAVAILABLE
@@ -128,35 +131,14 @@ def _bytes(value: Value) -> bytes:
     )
 
 
-def _data_value(value: Value) -> bytes:
-    if isinstance(value, bool):  # one of a oneof, so False too must be sent
-        return bytes([_FLAG << 3, value])
-    return block(_STREAM if isinstance(value, Sized) else _TEXT, _bytes(value))
-
-
-def _part(message: bytes, field: int, default: Any = b"") -> Any:
-    return dict(fields(message)).get(field, default)
-
-
-def _row(entity: bytes) -> dict[int, Any]:
+def _row(entity: bfrt.Entity) -> dict[int, Any]:
     row: dict[int, Any] = {}
-    for field, packed in fields(_part(_part(entity, 1), 3)):
-        if field == 2:
-            parts = dict(fields(packed))
-            if _STREAM in parts:
-                row[parts[1]] = int.from_bytes(parts[_STREAM], "big")
-            elif _TEXT in parts:
-                row[parts[1]] = parts[_TEXT].decode(errors="replace")
-            elif _NUMBERS in parts:
-                row[parts[1]] = _packed_numbers(_part(parts[_NUMBERS], 1))
+    for field in entity.table_entry.data.fields:
+        match field.WhichOneof("value"):
+            case "stream":
+                row[field.field_id] = int.from_bytes(field.stream, "big")
+            case "str_val":
+                row[field.field_id] = field.str_val
+            case "int_arr_val":
+                row[field.field_id] = list(field.int_arr_val.val)
     return row
-
-
-def _packed_numbers(data: bytes) -> list[int]:
-    numbers, value, shift = [], 0, 0
-    for byte in data:
-        value, shift = value | (byte & 0x7F) << shift, shift + 7
-        if byte < 0x80:
-            numbers.append(value)
-            value = shift = 0
-    return numbers

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from p4price.base.addresses import join_address, split_address
 from p4price.control.forwarding import FORWARDING_TABLES
 from p4price.control.reconcile import reconcile
 from p4price.errors import InputError, P4PriceError
@@ -36,7 +37,7 @@ class TofinoClient(Client):
         assert tofino is not None
         super().__init__(name, settings.address, settings.device_id, pipeline)
         chip = CHIPS[tofino.chip]
-        address = f"{settings.address.rpartition(':')[0]}:{tofino.bfrt_port}"
+        address = join_address(split_address(settings.address)[0], tofino.bfrt_port)
         self._runtime = BfRuntime(
             self.label, address, settings.device_id, tofino.p4_name, chip.prefix
         )

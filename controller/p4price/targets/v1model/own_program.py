@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from google.protobuf import text_format
-from p4.config.v1 import p4info_pb2
 
 from p4price.control.port_control import PORT_TABLES
 from p4price.errors import InputError, P4PriceError
 from p4price.mechanisms.lookups import STATIC_TABLES
 from p4price.pipeline import Pipeline, load_pipeline
+from p4price.proto import p4info_pb2
 from p4price.settings import SwitchSettings
 from p4price.settings.program import Program
 from p4price.targets.p4runtime.client import Client
