@@ -10,7 +10,8 @@ import statistics
 import sys
 from typing import NamedTuple
 
-from p4price_lab.runners import ns3 as simulation
+from p4price_lab.plan import Plan
+from p4price_lab.runners.ns3.target import NS3
 from p4price_lab.scenario import parse_scenario
 
 PIPELINE_LIMIT = 1.2
@@ -72,7 +73,7 @@ def children_cpu() -> float:
 def cpu_seconds(case: Case) -> float:
     scenario = parse_scenario(SCENARIO.format(**case._asdict()), "benchmark")
     before = children_cpu()
-    simulation.run(scenario, seed=1, progress=lambda _: None)
+    NS3.run(Plan(scenario, 1), progress=lambda _: None)
     return children_cpu() - before
 
 

@@ -10,8 +10,9 @@ from statistics import fmean
 from typing import Any
 
 from p4price.base.resources import resource
+from p4price_lab.plan import Plan
 from p4price_lab.results import summarise
-from p4price_lab.runners import ns3 as simulation
+from p4price_lab.runners.ns3.target import NS3
 from p4price_lab.scenario import Scenario, parse_scenario
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
@@ -62,7 +63,7 @@ def scenario(name: str, old: str = "", new: str = "") -> Scenario:
 
 
 def simulate(scenario: Scenario, seed: int) -> Summary:
-    return summarise(scenario, simulation.run(scenario, seed=seed, progress=lambda _: None))
+    return summarise(scenario, NS3.run(Plan(scenario, seed), progress=lambda _: None))
 
 
 def quickstart(queue: str) -> Scenario:

@@ -6,13 +6,13 @@ import signal
 
 import pytest
 
-from p4price_lab.runners import ns3 as simulation
+from p4price_lab.runs import unavailable
 
 NEEDS = {
     "bmv2": ("simple_switch_grpc is not on PATH", lambda: shutil.which("simple_switch_grpc")),
     "browser": ("Chromium or its driver is missing", lambda: shutil.which("chromedriver")),
     "tshark": ("tshark is not on PATH", lambda: shutil.which("tshark")),
-    "ns3": ("ns-3 or g++ is not installed", lambda: not simulation.unavailable()),
+    "ns3": ("ns-3 or g++ is not installed", lambda: not unavailable("ns3")),
     "p4c": ("p4c-bm2-ss is not on PATH", lambda: shutil.which("p4c-bm2-ss")),
     "root": ("needs root, for network namespaces and eBPF", lambda: os.geteuid() == 0),
 }

@@ -8,6 +8,7 @@ from cases import FRAME_BITS, SCENARIOS, Site, dumbbell
 from report import Report, table
 
 from p4price.base.resources import resource
+from p4price_lab.plan import Plan
 from p4price_lab.results.figures.links import MeasuredLink
 from p4price_lab.results.figures.run import Run, Summary
 from p4price_lab.scenario import load_scenario
@@ -75,7 +76,7 @@ def laws(runs: Runs) -> Report:
         for queue in ({law.fixing_key: packets}, {"target": f"{target}ms"}):
             label = f"{law.name} with {', '.join(queue)}, weights × {law.weight}"
             point = dumbbell(site, label, {"law": law.name, **queue}, sender=law.sender)
-            scale = float(law.weight) * point.scenario.weight_factor()
+            scale = float(law.weight) * Plan(point.scenario).weight_factor
             scenario = point.scenario.model_copy(update={"weight_scale": scale})
             points.append(Point(point.label, scenario))
     links = iter(_bottleneck(summary) for _, summary in runs(points))

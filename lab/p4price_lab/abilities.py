@@ -7,8 +7,7 @@ import p4price_hosts
 from p4price.base.buildcache import check_cache, missing_tool
 from p4price.errors import P4PriceError
 from p4price.pipeline import find_compiler, load_pipeline
-from p4price_lab.runners import ns3 as simulation
-from p4price_lab.runners.mininet.requirements import machine_obstacles
+from p4price_lab.runs import TARGETS
 
 
 class Ability(NamedTuple):
@@ -19,9 +18,8 @@ class Ability(NamedTuple):
 def target_abilities() -> list[Ability]:
     common = (_failure(load_pipeline), _failure(check_cache))
     return [
-        _ability("the builtin target: real traffic", *common, *machine_obstacles("builtin")),
-        _ability("the bmv2 target: real traffic on BMv2", *common, *machine_obstacles("bmv2")),
-        _ability("the ns3 target: simulation, without root", *common, simulation.unavailable()),
+        _ability(f"the {name} target: {target.purpose}", *common, *target.obstacles(None))
+        for name, target in TARGETS.items()
     ]
 
 

@@ -1,47 +1,50 @@
 """The table of targets, and the one way to run a scenario on any of them."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
 
+from p4price.base.problems import quoted, suggestion
 from p4price.errors import InputError, P4PriceError, UnavailableError
+from p4price_lab.plan import Plan
 from p4price_lab.results.recording import FlowTrace, Recording
-from p4price_lab.runners import mininet as emulation
-from p4price_lab.runners import ns3 as simulation
 from p4price_lab.runners.mininet.extras import Extras
+from p4price_lab.runners.mininet.target import BMV2, BUILTIN
+from p4price_lab.runners.ns3.target import NS3
+from p4price_lab.runners.target import Target
 from p4price_lab.scenario import Scenario
-from p4price_lab.scenario.host_queues import with_host_queues
+from p4price_lab.scenario.checks import scenario_problems
 from p4price_lab.stopping import Stop
 
+__all__ = ["TARGETS", "check_runnable", "find_target", "plan_for", "run_scenario", "unavailable"]
 
-class Target(NamedTuple):
-    run: Callable[..., Recording]
-    unavailable: Callable[[Scenario | None], str | None]
-    real_time: bool  # then runs side by side disturb each other
+TARGETS = {"builtin": BUILTIN, "bmv2": BMV2, "ns3": NS3}
 
 
-def _emulated(name: str) -> Target:
-    return Target(partial(emulation.run, target=name), partial(emulation.unavailable, name), True)
+def find_target(name: str) -> Target:
+    if name not in TARGETS:
+        raise InputError(f"unknown target {quoted(name)}; {suggestion(name, TARGETS)}")
+    return TARGETS[name]
 
 
-TARGETS = {
-    "builtin": _emulated("builtin"),
-    "bmv2": _emulated("bmv2"),
-    "ns3": Target(simulation.run, lambda _: simulation.unavailable(), False),
-}
+def plan_for(scenario: Scenario, target: str, seed: int | None = None) -> Plan:
+    """Raises InputError for what the target could run on no machine."""
+    problems = find_target(target).problems
+    scenario.refuse(scenario_problems(scenario))  # it may have been made or changed in Python
+    plan = Plan(scenario, seed)
+    scenario.refuse([*plan.file_problems(), *problems(plan)])
+    return plan
 
 
 def unavailable(target: str, scenario: Scenario | None = None) -> str | None:
     """Why this machine cannot run `target`, or this scenario on it. None if it can."""
-    return _find(target).unavailable(scenario)
+    return next(iter(find_target(target).obstacles(scenario)), None)
 
 
-def check_runnable(scenario: Scenario, target: str) -> None:
-    """Raises InputError for what no machine could run, then UnavailableError for this one."""
-    _find(target)
-    scenario.check_target(target)
+def check_runnable(scenario: Scenario, target: str, seed: int | None = None) -> Plan:
+    """As `plan_for`, and then raises UnavailableError for what this machine cannot run."""
+    plan = plan_for(scenario, target, seed)
     if reason := unavailable(target, scenario):
         raise UnavailableError(f"cannot run on {target}: {reason}")
+    return plan
 
 
 def run_scenario(
@@ -57,11 +60,9 @@ def run_scenario(
 
     Only the real-time targets take `extras`. Only with `stop` can the recording be cut short.
     """
-    check_runnable(scenario, target)
-    network, hosts = with_host_queues(scenario)
+    plan = check_runnable(scenario, target, seed)
     recording = TARGETS[target].run(
-        network,
-        seed=scenario.seed if seed is None else seed,
+        plan,
         progress=progress or (lambda _: None),
         stop=stop,
         **({"extras": extras} if extras else {}),
@@ -71,6 +72,7 @@ def run_scenario(
             raise P4PriceError(f"the run was stopped after {end:.3g} of {scenario.duration:g} s")
         for flow in recording.flows:
             _drop_what_never_ran(flow, end)
+    hosts = {nic: host for host, nic in plan.nics.items()}
     for trace in recording.links:
         trace.source = hosts.get(trace.source, trace.source)
         trace.destination = hosts.get(trace.destination, trace.destination)
@@ -82,9 +84,3 @@ def _drop_what_never_ran(flow: FlowTrace, end: float) -> None:
     flow.exchanges = [exchange for exchange in flow.exchanges if exchange.start < end]
     flow.calls = [call for call in flow.calls if call.arrival < end]
     flow.levels = [sample for sample in flow.levels if sample.time <= end]
-
-
-def _find(target: str) -> Target:
-    if target not in TARGETS:
-        raise InputError(f"there is no target {target!r}. Choose from {', '.join(TARGETS)}.")
-    return TARGETS[target]

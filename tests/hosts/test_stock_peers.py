@@ -4,7 +4,7 @@ import pytest
 
 from p4price_hosts import has_accurate_ecn
 from p4price_lab import results
-from p4price_lab.runners.mininet.targets import Builtin
+from p4price_lab.runners.mininet.switches import Builtin
 from p4price_lab.scenario import parse_scenario
 from support.lab import in_sandbox, record_with_stock_receivers
 

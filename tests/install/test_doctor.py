@@ -11,7 +11,7 @@ import p4price_hosts
 from p4price.base.resources import resource
 from p4price.errors import InputError
 from p4price_lab.cli.doctor import doctor
-from p4price_lab.scenario.shipped import find_scenario
+from p4price_lab.scenario.reading.shipped import find_scenario
 
 
 def said(capsys):

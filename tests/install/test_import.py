@@ -7,6 +7,7 @@ import pytest
 from p4price.errors import InputError
 from p4price_lab.cli.import_ import import_
 from p4price_lab.importing import import_topology
+from p4price_lab.runs import plan_for
 from p4price_lab.scenario import load_scenario, parse_scenario
 
 
@@ -101,13 +102,13 @@ def test_reads_the_defaults_of_older_p4_utils(saved):
 def test_names_what_a_scenario_cannot_hold(saved, data, note):
     imported = import_topology(saved(data))
     assert f"Left out {note}." in imported.notes
-    parse_scenario(imported.text).check_target("ns3")
+    plan_for(parse_scenario(imported.text), "ns3")
 
 
 def test_a_network_with_no_rate_suits_every_target(saved):
     imported = import_topology(saved(tutorial(links=[["h1", "s1-p1"], ["h2", "s1-p2"]])))
     scenario = parse_scenario(imported.text)
-    scenario.check_target("ns3")
+    plan_for(scenario, "ns3")
     assert scenario.flows[0].traffic == "ping"
 
 

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from p4price_lab.live.view import LabView
+from p4price_lab.plan import Plan
 from p4price_lab.scenario import Topology
 from support.recordings import one_link, steady_link
 
@@ -23,5 +24,5 @@ from support.recordings import one_link, steady_link
 def test_a_price_is_called_tuned_only_while_the_controller_moves_it(queue, is_tuned):
     scenario = one_link(**{"links.2.queue": queue})
     controller = SimpleNamespace(settings=Topology(scenario).switch_settings("s1"))
-    view = LabView(scenario, {"s1": controller}, {"s1": {3: steady_link("s1", "h3")}}, 0)
+    view = LabView(Plan(scenario), {"s1": controller}, {"s1": {3: steady_link("s1", "h3")}}, 0)
     assert view.state(0)["tuned"] is is_tuned

@@ -13,9 +13,9 @@ import pytest
 from p4price.base.buildcache import cached_build
 from p4price.errors import P4PriceError
 from p4price.pipeline import write_stamped
-from p4price_lab import results, runs
+from p4price_lab import results
 from p4price_lab.results.report import single
-from support.commands import PLAN, contents, in_an_empty_folder  # noqa: F401
+from support.commands import PLAN, contents, in_an_empty_folder, stand_in  # noqa: F401
 from support.recordings import ONE_LINK, one_link, one_link_recording
 
 USER = (12345, 23456)
@@ -28,18 +28,18 @@ class Lab:
         self.captured = {"h1.pcap": b"frames", "p4price.lua": b""}
         self.meanwhile = lambda: None
 
-    def record(self, scenario, *, seed, extras=None, **_):
+    def record(self, plan, *, extras=None, **_):
         for name, content in self.captured.items() if extras else ():
             (extras.capture_folder / name).write_bytes(content)
         self.meanwhile()
-        return one_link_recording(seed=seed)
+        return one_link_recording(seed=plan.seed)
 
 
 @pytest.fixture
 def lab(p4price, monkeypatch):
     lab = Lab()
-    monkeypatch.setitem(runs.TARGETS, "builtin", runs.Target(lab.record, lambda _: None, True))
-    monkeypatch.setattr("p4price_lab.runners.mininet.started_ahead", nullcontext)
+    stand_in(monkeypatch, "builtin", lab.record)
+    monkeypatch.setattr("p4price_lab.runners.mininet.sandbox.started_ahead", nullcontext)
     monkeypatch.setattr("p4price_lab.cli.run_extras.missing_tool", lambda *_, **__: None)
     monkeypatch.setattr(single, "run_report", lambda saved: "")  # plots take most of a run's time
     Path("test.yaml").write_text(ONE_LINK)

@@ -5,7 +5,7 @@ import pytest
 import p4price_hosts
 from p4price.base.resources import resource
 from p4price_lab import results
-from p4price_lab.runners.mininet.targets import Builtin
+from p4price_lab.runners.mininet.switches import Builtin
 from p4price_lab.scenario import parse_scenario
 from support.lab import Outcome, in_sandbox, record_with_stock_receivers
 

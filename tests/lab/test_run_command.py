@@ -11,6 +11,7 @@ import pytest
 from p4price import cli, runs
 from p4price_lab.results.recording import Recording
 from p4price_lab.runners.mininet import mininet_package, requirements
+from support.commands import stand_in
 
 SCENARIO = """
 name: %s
@@ -48,11 +49,11 @@ def simulated(monkeypatch):
     """The scenarios that reach a stand-in for ns3."""
     seen = []
 
-    def record(scenario, *, seed, progress, stop):
-        seen.append(scenario)
-        return Recording("ns3", seed)
+    def record(plan, *, progress, stop):
+        seen.append(plan.scenario)
+        return Recording("ns3", plan.seed)
 
-    monkeypatch.setitem(runs.TARGETS, "ns3", runs.Target(record, lambda _: None, False))
+    stand_in(monkeypatch, "ns3", record)
     return seen
 
 
@@ -111,8 +112,9 @@ def test_a_signal_that_an_import_swallows_still_ends_the_run(run, simulated, mon
     def swallow(_):
         with suppress(BaseException):
             handlers[signal.SIGTERM](signal.SIGTERM, None)
+        return []
 
-    monkeypatch.setitem(runs.TARGETS, "ns3", runs.TARGETS["ns3"]._replace(unavailable=swallow))
+    stand_in(monkeypatch, "ns3", runs.TARGETS["ns3"].run, swallow)
     assert run("--target", "ns3")[0] == 143
     assert simulated == []
 

@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from p4price_lab.scenario import web_schedule
+from p4price_lab.plan import Plan
 from support.lab import Outcome
 
 pytestmark = pytest.mark.root
@@ -61,7 +61,9 @@ def test_a_rate_holds_at_the_hosts_end_without_back_pressure(outcome):
 
 def test_web_delivers_the_seeded_schedule(outcome):
     flow = next(flow for flow in outcome.scenario.flows if flow.name == "web")
-    schedule = web_schedule(flow, 0, outcome.scenario.seed, 0, 2.5)
+    schedule = next(
+        f for f in Plan(outcome.scenario).flows if f.group.settings is flow
+    ).workload.schedule
     trace = outcome.trace("web")
     assert [(each.start, each.size_bytes) for each in trace.exchanges] == schedule
     assert trace.samples[-1].received_bytes == sum(size for _, size in schedule)

@@ -6,12 +6,13 @@ import pytest
 
 from p4price.errors import InputError
 from p4price_hosts.media.playlist import Call, LevelSample
+from p4price_lab.describe import describe_scenario
+from p4price_lab.plan import Plan
 from p4price_lab.reproduce.papers.inelastic import erlang_b
 from p4price_lab.results.recording import FlowTrace, Recording
 from p4price_lab.results.store import folder
+from p4price_lab.runs import plan_for
 from p4price_lab.scenario import load_scenario
-from p4price_lab.scenario.describe import describe_scenario
-from p4price_lab.scenario.host_queues import with_host_queues
 from support.lab import Outcome
 from support.simulation import one_link, summary
 
@@ -36,7 +37,7 @@ def test_erlang_b_against_its_closed_form():
 )
 def test_a_host_that_plays_straight_into_a_priced_link_runs_its_law(tmp_path, traffic, cards):
     file = scenario_file(tmp_path, f"from: b, to: a, traffic: {traffic}", link=LINK)
-    assert with_host_queues(load_scenario(file))[1] == cards
+    assert {nic: host for host, nic in Plan(load_scenario(file)).nics.items()} == cards
 
 
 def test_a_trace_is_found_beside_its_scenario(tmp_path):
@@ -56,7 +57,7 @@ def test_a_trace_is_found_beside_its_scenario(tmp_path):
 )
 def test_faults_are_found_before_a_run(tmp_path, flow, message):
     with pytest.raises(InputError, match=message):
-        load_scenario(scenario_file(tmp_path, flow)).check_target("builtin")
+        plan_for(load_scenario(scenario_file(tmp_path, flow)), "builtin")
 
 
 def test_results_are_counted_after_the_warm_up_and_open_without_the_trace(tmp_path):

@@ -12,6 +12,7 @@ from p4price_lab.reproduce import papers
 from p4price_lab.reproduce.experiment import Experiment, Figure, Paper, Setup
 from p4price_lab.reproduce.measures import mean_delay
 from p4price_lab.reproduce.tolerances import factor, near
+from p4price_lab.runs import plan_for
 from p4price_lab.scenario import parse_scenario
 from support.sweeps import Stage, use_made_up_runs
 
@@ -87,7 +88,7 @@ def test_every_scenario_is_used_and_suits_ns3():
     assert {setup.file for setup in setups} == files
     for setup in setups:
         scenario = setup.load()
-        scenario.check_target("ns3")
+        plan_for(scenario, "ns3")
         # This is how it reaches the process that runs it.
         assert parse_scenario(scenario.to_text()).model_dump() == scenario.model_dump()
 

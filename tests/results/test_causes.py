@@ -6,10 +6,10 @@ import pytest
 
 from p4price.base.resources import resource
 from p4price_lab.cli.check import check
+from p4price_lab.plan import Plan
 from p4price_lab.results import summarise
 from p4price_lab.results.recording import Recording
-from p4price_lab.scenario import Topology, load_scenario, parse_scenario
-from p4price_lab.scenario.stability import stability_notes
+from p4price_lab.scenario import load_scenario, parse_scenario
 from support.recordings import one_link, one_link_recording, steady_flow, steady_link
 
 UNFILLED = "The sender did not fill the link"
@@ -131,6 +131,6 @@ def test_sound_settings_get_no_note(text):
 def test_the_shipped_scenarios_get_no_false_alarm():
     files = (path for path in resource("topologies").rglob("*.yaml") if path.stem != "network")
     scenarios = {path.stem: load_scenario(path) for path in files}
-    noted = {name for name, one in scenarios.items() if any(stability_notes(one, Topology(one)))}
+    noted = {name for name, one in scenarios.items() if Plan(one).notes}
     # That paper's own settings give k gamma c RTT = 3.6, where its model allows 1.05.
     assert noted == {"double-bottleneck"}

@@ -75,8 +75,9 @@ def test_the_terminal_groups_a_thousand_flows():
     """)
     each = {1: 115.84 / 2000, 3.5: 3.5 * 115.84 / 2000}
     flows = [
-        steady_flow(one.flow.name, each[one.flow.weight], index=one.index)
-        for one in scenario.flow_instances()
+        steady_flow(flow.name, each[flow.weight], index=index)
+        for flow in scenario.flows
+        for index in range(flow.count)
     ]
     lines = printed(results.summarise(scenario, Recording("ns3", 1, flows=flows)))
     assert "light-* ×600 1 0.0579 0.0579 100% 12.0 ms" in lines

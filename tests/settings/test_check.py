@@ -12,7 +12,7 @@ from p4price.errors import InputError
 from p4price.settings import Network, Port, Route, SwitchSettings
 from p4price_lab.cli.check import check
 from p4price_lab.scenario import Flow, Link, LinkQueue, Scenario
-from p4price_lab.scenario.generators import Generator
+from p4price_lab.scenario.reading.generators import Generator
 
 ROOT = Path(__file__).parents[2]
 QUICKSTART = ROOT / "topologies/quickstart.yaml"

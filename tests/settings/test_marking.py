@@ -3,9 +3,9 @@
 import pytest
 
 from p4price.errors import InputError
+from p4price_lab.describe import describe_scenario
+from p4price_lab.plan import Plan
 from p4price_lab.scenario import Topology, parse_scenario
-from p4price_lab.scenario.describe import describe_scenario
-from p4price_lab.scenario.marking import markings_of
 
 
 def path(flow, first="law: none", second="law: none", edge=""):
@@ -42,7 +42,7 @@ flows: [{{name: f, from: a, to: b, {flow}}}]
 )
 def test_a_flow_is_marked_for_the_services_on_its_path(settings, marking):
     scenario = path(*settings)
-    assert markings_of(scenario) == {"f": marking}
+    assert Plan(scenario).groups[0].marking == marking
     assert parse_scenario(scenario.to_text(), "again") == scenario
 
 

@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from p4price.errors import InputError
-from p4price_lab.scenario import parse_scenario, web_schedule
+from p4price_lab.plan import Plan
+from p4price_lab.runs import plan_for
+from p4price_lab.scenario import parse_scenario
 
 TEXT = """\
 duration: 20s
@@ -34,8 +36,11 @@ def errors(text, overrides=None):
 
 
 def test_instances():
-    instances = changed({"flows.gold.stagger": "1s"}).flow_instances()
-    assert [(i.flow.name, *i[1:]) for i in instances] == [
+    instances = Plan(changed({"flows.gold.stagger": "1s"})).flows
+    assert [
+        (i.group.settings.name, i.index, i.start, i.stop, i.group.slot.marks_per_s)
+        for i in instances
+    ] == [
         ("gold", 0, 0, 20, 80),
         ("gold", 1, 0.5, 20, 80),
         ("late", 0, 5, 15, 20),
@@ -138,13 +143,13 @@ def test_baseline():
 
 def test_check_target():
     rival = parse_scenario(TEXT.replace("sbrm", "FQ_CoDel"), "f.yaml")
-    rival.check_target("ns3")
+    plan_for(rival, "ns3")
     with pytest.raises(InputError, match=r"f.yaml:8: .*'fq-codel'.* use --target ns3"):
-        rival.check_target("bmv2")
+        plan_for(rival, "bmv2")
     with pytest.raises(InputError, match="the ns3 target has no 'htcp'"):
-        changed({"flows.0.sender": "htcp"}).check_target("ns3")
+        plan_for(changed({"flows.0.sender": "htcp"}), "ns3")
     with pytest.raises(InputError, match="did you mean 'ns3'"):
-        rival.check_target("ns-3")
+        plan_for(rival, "ns-3")
 
 
 @pytest.mark.parametrize("path", ["links.2.rate", "links.s1-h3.rate", "links.h3-s1.rate"])
@@ -189,25 +194,34 @@ def test_bad_overrides_are_named(path, value, message):
 
 def test_automatic_scale_uses_the_peak_demand():
     tenth = 0.1 * 50e6 / 8 / 1514
-    overlapping = changed({"weight_scale": "auto"}).flow_instances()
-    assert [i.marks_per_s for i in overlapping] == pytest.approx([tenth * w / 9 for w in (4, 4, 1)])
-    in_turn = changed({"weight_scale": "auto", "flows.gold.stop": "5s"}).flow_instances()
-    assert in_turn[0].marks_per_s == pytest.approx(tenth / 2)
-    assert changed({"weight_scale": 2.5}).flow_instances()[0].marks_per_s == 200
+    overlapping = Plan(changed({"weight_scale": "auto"})).flows
+    assert [i.group.slot.marks_per_s for i in overlapping] == pytest.approx(
+        [tenth * w / 9 for w in (4, 4, 1)]
+    )
+    in_turn = Plan(changed({"weight_scale": "auto", "flows.gold.stop": "5s"})).flows
+    assert in_turn[0].group.slot.marks_per_s == pytest.approx(tenth / 2)
+    assert Plan(changed({"weight_scale": 2.5})).flows[0].group.slot.marks_per_s == 200
 
 
 def test_web_schedule_is_poisson_and_pareto():
     web = {"traffic": "web", "arrivals": 1000, "size": "30kB", "shape": 3}
-    flow = changed({f"flows.0.{key}": value for key, value in web.items()}).flows[0]
-    schedule = web_schedule(flow, 0, 1, 2, 22)
+    web |= {"start": "2s"}
+    scenario = changed(
+        {"duration": "22s"} | {f"flows.0.{key}": value for key, value in web.items()}
+    )
+
+    def drawn(seed, index):
+        return Plan(scenario, seed).flows[index].workload.schedule
+
+    schedule = drawn(1, 0)
     starts, sizes = zip(*schedule, strict=True)
     assert 2 < starts[0] < starts[-1] < 22
     assert len(starts) == pytest.approx(20_000, abs=4 * 20_000**0.5)
     assert statistics.mean(sizes) == pytest.approx(30_000, rel=0.02)
     assert statistics.median(sizes) == pytest.approx(20_000 * 2 ** (1 / 3), rel=0.01)
-    assert schedule == web_schedule(flow, 0, 1, 2, 22)
-    assert web_schedule(flow, 1, 1, 2, 3) != web_schedule(flow, 0, 1, 2, 3)
-    assert web_schedule(flow, 0, 2, 2, 3) != web_schedule(flow, 0, 1, 2, 3)
+    assert schedule == drawn(1, 0)
+    assert drawn(1, 1) != schedule
+    assert drawn(2, 0) != schedule
 
 
 PIECES = [*"[]{},:-*&#'\"\n\t 0µ", "", "null", "[]", "{}", "1e99", "<<: ", "\\ud800"]

@@ -6,8 +6,9 @@ import pytest
 
 from p4price.errors import InputError
 from p4price_hosts import Sender
-from p4price_lab.scenario import parse_scenario, senders_of
-from p4price_lab.scenario.describe import describe_scenario
+from p4price_lab.describe import describe_scenario
+from p4price_lab.plan import Plan
+from p4price_lab.scenario import parse_scenario
 
 PAIRS = "sender rem works with laws rem and rem4; vegas-cp with rem, rem4 and epf"
 
@@ -41,7 +42,7 @@ flows: [{{name: f, from: a, to: b, sender: {sender}}}]
     ],
 )
 def test_the_path_decides_what_a_sender_reads(sender, laws, signal, phi):
-    derived = senders_of(two_links(sender, *laws))["f"]
+    derived = Plan(two_links(sender, *laws)).groups[0].sender
     assert (derived.law, derived.signal, derived.phi) == (sender, signal, phi)
 
 
@@ -49,14 +50,14 @@ def test_rates_become_packets_and_x_max_is_twice_the_slowest_link():
     scenario = two_links("rem, weight: 3, x_min: 121.12kbit, history: 20, smoothed: true", "rem")
     rates = {"x_min": 10, "x_max": 2000}
     expected = Sender("rem", 60, k=0.1, phi=1000, history=20, smoothed=True, **rates)
-    assert senders_of(scenario) == {"f": expected}
-    assert senders_of(scenario.baseline()) == {}
+    assert Plan(scenario).groups[0].sender == expected
+    assert Plan(scenario.baseline()).groups[0].sender is None
 
 
 @pytest.mark.parametrize("sender", ["wtp", "multcp"])
 def test_weights_that_are_not_marks_a_second_are_not_scaled(sender):
     scenario = two_links(f"{sender}, weight: 3", "red", extra="weight_scale: 10")
-    assert senders_of(scenario)["f"].weight == 3
+    assert Plan(scenario).groups[0].sender.weight == 3
 
 
 @pytest.mark.parametrize(

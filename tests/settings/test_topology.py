@@ -5,6 +5,7 @@ import random
 import pytest
 
 from p4price.errors import InputError
+from p4price_lab.plan import Plan
 from p4price_lab.scenario import Topology, parse_scenario
 
 
@@ -54,7 +55,7 @@ def test_count_is_dealt_and_starts_stay_even():
     )
     counts = {flow.name: flow.count for flow in scenario.flows}
     assert counts == {"x-sender1": 334, "x-sender2": 333, "x-sender3": 333}
-    starts = sorted(instance.start for instance in scenario.flow_instances())
+    starts = sorted(instance.start for instance in Plan(scenario).flows)
     assert starts == pytest.approx([1 + n / 500 for n in range(1000)])
 
 
@@ -72,7 +73,7 @@ def test_automatic_scale_follows_the_busiest_port():
         "{from: in2, to: out2, sender: cubic}",
         extra="weight_scale: auto",
     )
-    assert 3 * scenario.flow_instances()[0].marks_per_s == pytest.approx(0.1 * 96e6 / 8 / 1514)
+    assert 3 * Plan(scenario).groups[0].slot.marks_per_s == pytest.approx(0.1 * 96e6 / 8 / 1514)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import pytest
 
 from p4price.errors import InputError
 from p4price_lab.cli.sender_options import sender_from
-from p4price_lab.scenario import parse_scenario, senders_of
-from p4price_lab.scenario.describe import describe_scenario
+from p4price_lab.describe import describe_scenario
+from p4price_lab.plan import Plan
+from p4price_lab.scenario import parse_scenario
 
 
 def chain(flow, slow="law: none", fast="law: none"):
@@ -25,14 +26,14 @@ flows: [{{name: f, from: a, to: b, {flow}}}]
 
 def test_mcp_takes_the_longest_period_on_its_path():
     scenario = chain("sender: mcp, step: 1Mbit", "law: mcp, t_avg: 50ms", "law: mcp")
-    sender = senders_of(scenario)["f"]
+    sender = Plan(scenario).groups[0].sender
     assert (sender.step, sender.period) == (1e6, 0.2)
 
 
 def test_the_keys_of_symbiosis_reach_its_sender_and_survive_saving():
     keys = "epsilon: 2, time_unit: 1s, gamma: 0.9, adaptive: no, oscillation: 0.3, noise: 5%"
     scenario = parse_scenario(chain(f"sender: symbiosis, {keys}").to_text())
-    sender = senders_of(scenario)["f"]
+    sender = Plan(scenario).groups[0].sender
     assert (sender.epsilon, sender.period, sender.gamma) == (2, 1, 0.9)
     assert (sender.adaptive, sender.oscillation, sender.noise) == (False, 0.3, 0.05)
     assert scenario.baseline().flows[0].sender == "cubic"
@@ -50,7 +51,7 @@ def test_the_keys_of_symbiosis_reach_its_sender_and_survive_saving():
 )
 def test_symbiosis_asks_the_switches_if_the_slowest_reports(keys, slow, fast, signal):
     scenario = chain(f"sender: symbiosis, {keys}", f"law: {slow}", f"law: {fast}")
-    assert senders_of(scenario)["f"].signal == signal
+    assert Plan(scenario).groups[0].sender.signal == signal
 
 
 @pytest.mark.parametrize(

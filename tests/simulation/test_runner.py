@@ -11,8 +11,10 @@ import pytest
 
 from p4price.base.buildcache import cache_root
 from p4price.errors import InputError, P4PriceError, UnavailableError
-from p4price_lab.runners import ns3 as simulation
+from p4price_lab.plan import Plan
 from p4price_lab.runners.ns3.build import simulator_library
+from p4price_lab.runners.ns3.target import NS3
+from p4price_lab.runs import plan_for, unavailable
 from p4price_lab.scenario import parse_scenario
 from support.simulation import one_link, record
 
@@ -59,7 +61,7 @@ def test_it_needs_no_privilege(tmp_path):
 def test_progress_rises_to_the_duration():
     reports = []
     scenario = parse_scenario(one_link("count: 1", duration="2s"), "test")
-    simulation.run(scenario, seed=1, progress=reports.append)
+    NS3.run(Plan(scenario, 1), progress=reports.append)
     assert reports == sorted(reports)
     assert (reports[0], reports[-1]) == (0, 2)
     assert len(reports) > 50
@@ -72,7 +74,7 @@ def test_ctrl_c_leaves_no_process():
 
     before = children()
     with pytest.raises(KeyboardInterrupt):
-        simulation.run(ENDLESS, seed=1, progress=interrupt)
+        NS3.run(Plan(ENDLESS, 1), progress=interrupt)
     assert children() <= before
 
 
@@ -85,17 +87,17 @@ def test_a_killed_simulator_is_a_message():
         os.kill(int(child), signal.SIGKILL)
 
     with pytest.raises(P4PriceError, match=r"stopped early: Killed.*memory"):
-        simulation.run(ENDLESS, seed=1, progress=kill)
+        NS3.run(Plan(ENDLESS, 1), progress=kill)
 
 
 def test_a_flow_that_nothing_limits_is_refused():
     scenario = parse_scenario(one_link("name: wild", link="delay: 1ms"), "test")
     with pytest.raises(InputError, match="nothing would limit flow"):
-        scenario.check_target("ns3")
+        plan_for(scenario, "ns3")
 
 
 def test_without_ns3_it_says_so(tmp_path, monkeypatch):
     monkeypatch.setenv("P4PRICE_NS3", str(tmp_path))
-    assert "has no include/ns3" in simulation.unavailable()
+    assert "has no include/ns3" in unavailable("ns3")
     with pytest.raises(UnavailableError, match="has no include/ns3"):
         record(one_link("count: 1"))

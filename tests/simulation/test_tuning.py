@@ -5,8 +5,9 @@ from itertools import pairwise
 import pytest
 
 from p4price.base.resources import resource
+from p4price_lab.plan import Plan
 from p4price_lab.results import summarise
-from p4price_lab.runners import ns3 as simulation
+from p4price_lab.runners.ns3.target import NS3
 from p4price_lab.scenario import load_scenario
 from support.simulation import forward_link, one_link, record, summary
 
@@ -17,7 +18,7 @@ TUNED = "rate: 20Mbit, queue: {law: sbrm, target: 5ms}"
 def test_a_target_of_1_ms_keeps_the_link_full_and_the_tail_short():
     overrides = {"topology.queue.target": "1ms", "duration": "14s", "warmup": "8s"}
     scenario = load_scenario(resource("topologies/benchmarks/dumbbell.yaml"), overrides)
-    recording = simulation.run(scenario, seed=1, progress=lambda _: None)
+    recording = NS3.run(Plan(scenario, 1), progress=lambda _: None)
     link = summarise(scenario, recording)["links"][0]
     assert link["utilisation"] >= 0.97
     assert link["queue_delay_ms"]["p99"] <= 5

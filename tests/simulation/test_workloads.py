@@ -2,7 +2,8 @@
 
 import pytest
 
-from p4price_lab.scenario import parse_scenario, web_schedule
+from p4price_lab.plan import Plan
+from p4price_lab.scenario import parse_scenario
 from support.simulation import FRAME, PAYLOAD, one_link, record, summary
 
 pytestmark = pytest.mark.ns3
@@ -41,7 +42,7 @@ flows:
 def test_web_transfers_follow_the_shared_schedule(sender):
     flow = f"traffic: web, sender: {sender}, arrivals: 20, size: 20kB, shape: 2, stop: 8s"
     text = one_link(flow, link="rate: 1Gbit")
-    schedule = web_schedule(parse_scenario(text, "test").flows[0], 0, 7, 0, 8)
+    schedule = Plan(parse_scenario(text, "test"), 7).flows[0].workload.schedule
     (trace,) = record(text, seed=7).flows
     assert [exchange.size_bytes for exchange in trace.exchanges] == [size for _, size in schedule]
     assert [exchange.start for exchange in trace.exchanges] == pytest.approx(

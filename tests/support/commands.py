@@ -2,12 +2,14 @@
 
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from p4price import cli
+from p4price_lab import runs
 
 PLAN = ("plan", "--rate", "10Mbit", "--rtt", "20ms", "--flows", "4", "--target", "5ms")
 
@@ -36,3 +38,9 @@ def in_an_empty_folder(tmp_path, monkeypatch, capsys):
 def contents(folder):
     paths = (path for path in Path(folder).rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def stand_in(monkeypatch, target, run, obstacles=lambda _: []):
+    monkeypatch.setitem(
+        runs.TARGETS, target, replace(runs.TARGETS[target], run=run, obstacles=obstacles)
+    )

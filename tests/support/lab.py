@@ -15,10 +15,12 @@ import pytest
 
 from p4price.connect import connect
 from p4price_lab import results, runs
+from p4price_lab.plan import Plan
 from p4price_lab.runners.mininet import runner, sandbox, traffic
-from p4price_lab.runners.mininet.targets import TARGETS
+from p4price_lab.runners.mininet.switches import Bmv2, Builtin
 from p4price_lab.scenario import parse_scenario
 
+SWITCHES = {"builtin": Builtin, "bmv2": Bmv2}
 BOTH_TARGETS = ["builtin", pytest.param("bmv2", marks=pytest.mark.bmv2)]
 CLONE_NEWNET = 0x40000000
 
@@ -50,12 +52,12 @@ def in_sandbox(function, *arguments):
 
 def on_live_network(text, target, experiment):
     """Returns `experiment(network)`, called once the switches forward. No agent runs."""
-    TARGETS[target].build()
+    SWITCHES[target].build()
     return in_sandbox(_with_network, parse_scenario(text, "test.yaml"), target, experiment)
 
 
 def _with_network(scenario, target_name, experiment, _progress):
-    target = TARGETS[target_name](scenario, 1)
+    target = SWITCHES[target_name](Plan(scenario, 1))
     target.start()
     with ExitStack() as stack:
         for name, settings in target.settings.items():
@@ -118,6 +120,6 @@ def record_with_stock_receivers(scenario, priced_tcp, progress):
     def plan(sources, sinks, *rest):
         return real_plan(sources, [dataclasses.replace(job, sender="reno") for job in sinks], *rest)
 
-    real_plan = traffic.Plan
-    with mock.patch.object(traffic, "Plan", plan):
-        return runner.record(scenario, "builtin", 1, priced_tcp, progress)
+    real_plan = traffic.HostPlan
+    with mock.patch.object(traffic, "HostPlan", plan):
+        return runner.record(Plan(scenario, 1), Builtin, priced_tcp, progress)

@@ -1,7 +1,8 @@
 """Runs scenarios in ns-3."""
 
+from p4price_lab.plan import Plan
 from p4price_lab.results import summarise
-from p4price_lab.runners import ns3 as simulation
+from p4price_lab.runners.ns3.target import NS3
 from p4price_lab.scenario import parse_scenario
 
 FRAME, PAYLOAD = 1514, 1448
@@ -22,7 +23,7 @@ flows: [{", ".join(f"{{{line}}}" for line in lines)}]
 
 
 def record(text, seed=1):
-    return simulation.run(parse_scenario(text, "test"), seed=seed, progress=lambda _: None)
+    return NS3.run(Plan(parse_scenario(text, "test"), seed), progress=lambda _: None)
 
 
 def summary(text, seed=1):

@@ -11,9 +11,10 @@ from p4price.targets.p4runtime.schema import Schema
 from p4price.targets.tofino.bfrt import ALL_PIPES
 from p4price.targets.tofino.outputs import COMPILED, P4INFO_NAME
 from p4price.targets.tofino.switch import TofinoSwitch
+from p4price_lab.plan import Plan
 from p4price_lab.results import summarise
-from p4price_lab.runners import ns3 as simulation
 from p4price_lab.runners.ns3 import network, runner
+from p4price_lab.runners.ns3.target import NS3
 
 FOLDER = resource("p4src") / COMPILED
 TWIN = Pipeline(FOLDER / "twin.json", FOLDER / f"twin.{P4INFO_NAME}")
@@ -109,4 +110,4 @@ def simulate_twin(scenario, seed=1):
     """The summary of a run in ns-3."""
     detour = "import support.tofino; support.tofino.put_twin_in_simulator(); main()"
     with patch.object(runner, "_START", runner._START.replace("main()", detour)):
-        return summarise(scenario, simulation.run(scenario, seed=seed, progress=lambda _: None))
+        return summarise(scenario, NS3.run(Plan(scenario, seed), progress=lambda _: None))

@@ -12,7 +12,7 @@ from p4price_lab import runs
 from p4price_lab.runners.ns3.build import find_ns3
 from p4price_lab.scenario import load_scenario, parse_scenario
 from p4price_lab.sweep import Point, job, output, pools, run_points
-from support.commands import contents, in_an_empty_folder  # noqa: F401
+from support.commands import contents, in_an_empty_folder, stand_in  # noqa: F401
 from support.recordings import one_link_recording
 
 VIDEO = """
@@ -122,6 +122,6 @@ def test_a_run_that_was_cut_short_unasked_is_no_result(stage, monkeypatch):
         recording.cut_short_at = 4.0
         return recording
 
-    monkeypatch.setitem(runs.TARGETS, "ns3", runs.Target(record, lambda _: None, False))
+    stand_in(monkeypatch, "ns3", record)
     with pytest.raises(P4PriceError, match="stopped after 4 of 10 s"):
         runs.run_scenario(stage.scenario(), "ns3")

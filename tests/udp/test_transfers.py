@@ -12,7 +12,7 @@ import pytest
 from p4price.errors import P4PriceError
 from p4price_hosts import Sender
 from p4price_hosts.udp.native import State
-from p4price_lab.scenario.flow import PRICED_SENDERS
+from p4price_lab.scenario.model.sender_keys import PRICED_SENDERS
 from support.udp import Receiver, Relay, send
 from support.udp_peer import (
     ACK,

@@ -19,15 +19,16 @@ def check(
     from p4price.settings.describe import describe_network
     from p4price.settings.document import read_document
     from p4price.stability.region import network_notes
-    from p4price_lab.scenario.describe import describe_scenario
-    from p4price_lab.scenario.loading import scenario_from
-    from p4price_lab.scenario.shipped import find_scenario
+    from p4price_lab.describe import describe_scenario
+    from p4price_lab.runs import plan_for
+    from p4price_lab.scenario.reading.loading import scenario_from
+    from p4price_lab.scenario.reading.shipped import find_scenario
 
     document = read_document(find_scenario(Path(file)))
     if document.is_scenario:
         scenario = scenario_from(document)
         if target is not None:
-            scenario.check_target(target.lower())
+            plan_for(scenario, target.lower())
         lines = describe_scenario(scenario)
     elif "switches" not in document.data:
         raise InputError(

@@ -16,7 +16,6 @@ from p4price.errors import P4PriceError, UnavailableError
 from p4price_lab.cli.progress import traffic_progress
 from p4price_lab.cli.run_extras import Wishes, capture_folder, granted, show_captures
 from p4price_lab.cli.streams import outliving_the_terminal
-from p4price_lab.runners import mininet as emulation
 from p4price_lab.stopping import Stop
 
 if TYPE_CHECKING:
@@ -78,12 +77,14 @@ def run(
 ) -> None:
     """Run a scenario, print its summary, and save a report."""
     signals = StopSignals()
+    from p4price_lab.runners.mininet import sandbox
+
     target = target.lower()
     wishes = Wishes(cli, pcap, 0 if live and live_port is None else live_port)
-    ahead = nullcontext() if target == _FALLBACK_TARGET else emulation.started_ahead()
+    ahead = nullcontext() if target == _FALLBACK_TARGET else sandbox.started_ahead()
     with outliving_the_terminal(), ahead:
         from p4price_lab.scenario import load_scenario
-        from p4price_lab.scenario.shipped import find_scenario
+        from p4price_lab.scenario.reading.shipped import find_scenario
 
         scenario = load_scenario(
             find_scenario(scenario_file), {"duration": duration} if duration is not None else None
@@ -110,10 +111,8 @@ def _run_and_save(
     from p4price_lab.cli.run_saving import Place
     from p4price_lab.results.report import terminal
     from p4price_lab.results.store import destination, folder
-    from p4price_lab.scenario import Topology
-    from p4price_lab.scenario.stability import stability_notes
 
-    scenario.check_target(target)
+    runs.plan_for(scenario, target)
     wishes.check(scenario, target)
     names = [name for name in destination.FILES if with_baseline or "/" not in name]
     if wishes.pcap and out:
@@ -122,9 +121,8 @@ def _run_and_save(
     baseline = scenario.baseline() if with_baseline else None
     if baseline:
         runs.check_runnable(baseline, target)
-    runs.check_runnable(scenario, target)
 
-    for note in stability_notes(scenario, Topology(scenario)):
+    for note in runs.check_runnable(scenario, target).notes:
         typer.echo(f"Warning: {note}", err=True)
     recorder = _Recorder(target, seed, signals)
     baseline_recording, failure = None, None

@@ -35,10 +35,11 @@ Phi = Annotated[
 def sender_from(
     name: str, weight: float, k: float | None, signal: str, phi: float | None
 ) -> Sender:
+    from p4price.base.units import MARKS_PER_WEIGHT
     from p4price_hosts import Sender
     from p4price_hosts.sender import UNPRICED_LAWS
     from p4price_hosts.tcp.installation import check_weight
-    from p4price_lab.scenario.flow import MARKS_PER_WEIGHT, OWN_SENDERS
+    from p4price_lab.scenario.model.sender_keys import OWN_SENDERS
 
     name, signal = name.lower(), signal.lower()
     check_weight(weight)

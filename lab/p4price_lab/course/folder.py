@@ -15,7 +15,7 @@ from p4price.settings.document import read_document
 from p4price_lab.course.lab import Lab, Work
 from p4price_lab.course.sources import starting_copy
 from p4price_lab.scenario import Scenario, load_scenario
-from p4price_lab.scenario.loading import scenario_from
+from p4price_lab.scenario.reading.loading import scenario_from
 
 SCENARIO = "scenario.yaml"
 ANSWERS = "answers.yaml"

@@ -12,7 +12,7 @@ from p4price.base.fields import NodeName
 from p4price.base.model import problems_in
 from p4price.base.problems import Place, Problem, ProblemsError, quoted, suggestion
 from p4price.settings.document import Document
-from p4price_lab.scenario.link import LinkSettings
+from p4price_lab.scenario.model.link import LinkSettings
 
 # Our key for each of theirs, and the unit of a bare number. `queue_length` is older p4-utils'.
 _KEPT = {

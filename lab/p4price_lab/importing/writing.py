@@ -13,7 +13,8 @@ from p4price.settings import Port
 from p4price.settings.document import Document, read_document
 from p4price_lab.importing.reading import ForeignLink, ForeignNetwork, read_network
 from p4price_lab.scenario import Link, Scenario, Topology
-from p4price_lab.scenario.scenario import ScenarioSettings
+from p4price_lab.scenario.checks import scenario_problems
+from p4price_lab.scenario.model.scenario import ScenarioSettings
 
 _RUN = {"duration": "20s", "warmup": "8s", "weight_scale": "auto"}
 _HOSTS_TRIED = 32
@@ -40,9 +41,11 @@ def import_topology(path: str | os.PathLike[str]) -> Imported:
     try:
         flow = _first_flow(data, document)
         data["flows"] = [flow]
-        Scenario.model_validate(data)
+        problems = list(scenario_problems(Scenario.model_validate(data)))
     except ValidationError as error:
-        raise document.error(Problem((), p.message) for p in problems_in(error)) from None
+        problems = list(problems_in(error))
+    if problems:
+        raise document.error(Problem((), problem.message) for problem in problems)
 
     notes = [
         f"Left out {what}: {listed(dict.fromkeys(owners))}."

@@ -11,10 +11,10 @@ from p4price.base.units import format_rate, format_time
 from p4price.control.controller import SwitchController
 from p4price.errors import InputError
 from p4price.settings import Port
+from p4price_lab.plan import Plan
 from p4price_lab.results.figures.links import MeasuredLink
 from p4price_lab.results.recording import LinkTrace
-from p4price_lab.scenario import LinkEnd, Scenario
-from p4price_lab.scenario.coupling import coupled_topology
+from p4price_lab.scenario import LinkEnd
 
 _SHORTEST_POINT = 0.2  # seconds
 _MOST_POINTS = 300
@@ -34,13 +34,13 @@ class _Queue:
 class LabView:
     def __init__(
         self,
-        scenario: Scenario,
+        plan: Plan,
         controllers: Mapping[str, SwitchController],
         traces: Mapping[str, Mapping[int, LinkTrace]],
         epoch: float,
     ) -> None:
-        self._scenario = scenario
-        self._topology = coupled_topology(scenario)
+        self._scenario = scenario = plan.scenario
+        self._topology = plan.topology
         self._epoch = epoch
         self._queues = [
             _Queue(
@@ -79,7 +79,7 @@ class LabView:
                         + ([format_time(link.delay)] if link.delay else [])
                     ),
                 }
-                for link in scenario.links
+                for link in self._topology.links
             ],
             "queues": [[queue.end.node, queue.end.peer] for queue in self._queues],
             "first": self._first_bottleneck(),
@@ -146,7 +146,7 @@ class LabView:
         first = topology.ports_of(scenario.flows[0].source)[0].peer
         senders = {flow.source for flow in scenario.flows}
         columns: dict[str, int] = {}
-        for root in (first, *scenario.switches):
+        for root in (first, *topology.switches):
             columns.setdefault(root, 1)
             waiting = deque([root])
             while waiting:

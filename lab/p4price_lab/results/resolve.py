@@ -1,22 +1,19 @@
-"""From a scenario to its setup, by today's defaults, routes and laws."""
+"""From a plan to its setup: the part of it that a saved run keeps."""
 
 from p4price.laws import make_law
 from p4price.settings.port import ETHERNET_HEADER_BYTES
 from p4price.telemetry import DELAY_BUCKET_EDGES_US
+from p4price_lab.plan import FlowGroup, Plan
 from p4price_lab.results.setup import METHOD, FlowSetup, LinkSetup, Setup
-from p4price_lab.scenario import Flow, Link, Scenario, Topology
-from p4price_lab.scenario.host_queues import queued_hosts
+from p4price_lab.scenario import Link, Scenario
 from p4price_lab.scenario.marking import class_at
-from p4price_lab.scenario.stability import stability_notes
-from p4price_lab.scenario.workload import UDP_FRAME_OVERHEAD, stream_rate
 
 _IP_BYTES = {4: 20, 6: 40}
 _TCP_BYTES = 32  # with timestamps
 
 
-def setup_of(scenario: Scenario) -> Setup:
-    topology = Topology(scenario)
-    queued = {*scenario.switches, *queued_hosts(scenario)}
+def setup_of(plan: Plan) -> Setup:
+    scenario, queued = plan.scenario, plan.queued_nodes
     return Setup(
         method=METHOD,
         name=scenario.name,
@@ -31,8 +28,8 @@ def setup_of(scenario: Scenario) -> Setup:
             link_setup(link, scenario.mtu, tuple(end for end in link.ends if end in queued))
             for link in scenario.links
         ),
-        flows=tuple(_flow_setup(flow, scenario, topology) for flow in scenario.flows),
-        notes=tuple(stability_notes(scenario, topology)),
+        flows=tuple(_flow_setup(group, scenario) for group in plan.groups),
+        notes=tuple(plan.notes),
     )
 
 
@@ -52,9 +49,8 @@ def link_setup(link: Link, mtu: int, measured_at: tuple[str, ...]) -> LinkSetup:
     )
 
 
-def _flow_setup(flow: Flow, scenario: Scenario, topology: Topology) -> FlowSetup:
-    hops = topology.hops(flow.source, flow.destination)
-    datagram_share = flow.size / (flow.size + UDP_FRAME_OVERHEAD[scenario.ip])
+def _flow_setup(group: FlowGroup, scenario: Scenario) -> FlowSetup:
+    flow, kind, hops = group.settings, group.settings.kind, group.hops
     return FlowSetup(
         name=flow.name,
         traffic=flow.traffic,
@@ -63,13 +59,13 @@ def _flow_setup(flow: Flow, scenario: Scenario, topology: Topology) -> FlowSetup
         service_class=flow.service_class,
         weight=flow.weight,
         starts=tuple(map(flow.start_of, range(flow.count))),
-        stop=scenario.stop_of(flow),
+        stop=group.slot.stop,
         path=(flow.source, *(end.peer for end in hops)),
         hop_classes=tuple(class_at(flow, hops, end) for end in hops),
-        base_rtt=topology.base_rtt(flow.source, flow.destination),
-        stream_rate=stream_rate(flow, scenario.ip),
-        payload_share=datagram_share if flow.is_stream else _tcp_payload_share(scenario),
-        erlangs=flow.load if flow.traffic == "calls" else None,
+        base_rtt=group.base_rtt,
+        stream_rate=kind.frame_rate(scenario.ip),
+        payload_share=kind.payload_share(scenario.ip) or _tcp_payload_share(scenario),
+        erlangs=kind.erlangs,
     )
 
 

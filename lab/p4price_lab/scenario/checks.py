@@ -1,42 +1,31 @@
 """What must hold between the parts of a scenario."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from p4price.base.model import problems_in
 from p4price.base.problems import Problem, quoted, suggestion
-from p4price.base.units import format_time
+from p4price.base.units import MARKS_PER_WEIGHT, format_time
 from p4price.settings import Port
 from p4price.settings.document import MAX_PROBLEMS_SHOWN
 from p4price.settings.port import MAX_PORT
-from p4price_lab.scenario.flow import (
-    MARKS_RANGE,
-    MAX_FLOWS,
-    NS3_SENDERS,
-    OWN_SENDERS,
-    Flow,
-)
 from p4price_lab.scenario.marking import marking_faults
-from p4price_lab.scenario.media import media_problems
+from p4price_lab.scenario.model.flow import MAX_FLOWS, Flow
+from p4price_lab.scenario.model.scenario import Scenario
 from p4price_lab.scenario.senders import reading_faults
 from p4price_lab.scenario.topology import Topology
+from p4price_lab.scenario.traffic.base import Limit
 from p4price_lab.scenario.unpriced import unpriced_faults
-
-if TYPE_CHECKING:
-    from p4price_lab.scenario.scenario import Scenario
-
-TARGETS = ("builtin", "bmv2", "ns3")
-MAX_TRANSFERS = 10_000_000
+from p4price_lab.scenario.weights import weight_factor
 
 _MIN_IPV6_MTU = 1280
-_IP_AND_UDP_BYTES = {4: 28, 6: 48}
+_MARKS_RANGE = (1e-4, 1e8)  # within the senders' fixed point
 
 
-def scenario_problems(scenario: "Scenario") -> Iterator[Problem]:
+def scenario_problems(scenario: Scenario) -> Iterator[Problem]:
     if scenario.warmup >= scenario.duration:
         yield Problem(
             ("warmup",),
@@ -47,42 +36,10 @@ def scenario_problems(scenario: "Scenario") -> Iterator[Problem]:
         yield Problem(("mtu",), f"IPv6 needs an MTU of at least {_MIN_IPV6_MTU}")
     # Paths need a sound network, and the scale of the weights needs sound flows on it.
     problems = _first(_network_problems(scenario))
-    problems += _first(_flow_problems(scenario, None if problems else Topology(scenario)))
-    yield from problems or _weight_problems(scenario)
-
-
-def target_problems(scenario: "Scenario", target: str) -> Iterator[Problem]:
-    yield from media_problems(scenario)
-    yield from _ns3_problems(scenario) if target == "ns3" else _rival_problems(scenario, target)
-
-
-def _ns3_problems(scenario: "Scenario") -> Iterator[Problem]:
-    available = OWN_SENDERS + NS3_SENDERS
-    topology = Topology(scenario)
-    for index, flow in enumerate(scenario.flows):
-        if flow.has_sender and flow.sender not in available:
-            yield Problem(
-                ("flows", index, "sender"),
-                f"the ns3 target has no '{flow.sender}'; choose from: {', '.join(available)}",
-            )
-        # A real host's CPU would limit it. Here it would double until memory ran out.
-        hops = topology.hops(flow.source, flow.destination)
-        if flow.traffic == "bulk" and not any(end.link.rate for end in hops):
-            yield Problem(
-                ("flows", index),
-                f"no link on its path has a rate, so in ns-3 nothing would limit flow "
-                f"{quoted(flow.name)}; give one a rate, such as 'rate: 1Gbit'",
-            )
-
-
-def _rival_problems(scenario: "Scenario", target: str) -> Iterator[Problem]:
-    for index, link in enumerate(scenario.links):
-        if link.queue.is_rival:
-            yield Problem(
-                ("links", index, "queue", "law"),
-                f"'{link.queue.law}' is one of ns-3's queues, and {target} lacks it; "
-                "use --target ns3",
-            )
+    topology = None if problems else Topology(scenario)
+    yield from (problems := problems + _first(_flow_problems(scenario, topology)))
+    if topology and not problems:
+        yield from _weight_problems(scenario, topology)
 
 
 def _first(problems: Iterator[Problem]) -> list[Problem]:
@@ -90,7 +47,7 @@ def _first(problems: Iterator[Problem]) -> list[Problem]:
     return list(islice(problems, MAX_PROBLEMS_SHOWN + 1))
 
 
-def _network_problems(scenario: "Scenario") -> Iterator[Problem]:
+def _network_problems(scenario: Scenario) -> Iterator[Problem]:
     kinds: dict[str, str] = {}
     for key, names in (("hosts", scenario.hosts), ("switches", scenario.switches)):
         if not names:
@@ -110,7 +67,7 @@ def _network_problems(scenario: "Scenario") -> Iterator[Problem]:
             yield from (Problem(("links", index, *p.place), p.message) for p in problems_in(error))
 
 
-def _wiring_problems(scenario: "Scenario", kinds: dict[str, str]) -> Iterator[Problem]:
+def _wiring_problems(scenario: Scenario, kinds: dict[str, str]) -> Iterator[Problem]:
     joined: set[frozenset[str]] = set()
     degree: Counter[str] = Counter()
     for index, link in enumerate(scenario.links):
@@ -136,7 +93,7 @@ def _wiring_problems(scenario: "Scenario", kinds: dict[str, str]) -> Iterator[Pr
         joined.add(frozenset(link.ends))
 
 
-def _unlinked_nodes(scenario: "Scenario") -> Iterator[Problem]:
+def _unlinked_nodes(scenario: Scenario) -> Iterator[Problem]:
     linked = {end for link in scenario.links for end in link.ends}
     for key, names in (("hosts", scenario.hosts), ("switches", scenario.switches)):
         for index, name in enumerate(names):
@@ -144,20 +101,12 @@ def _unlinked_nodes(scenario: "Scenario") -> Iterator[Problem]:
                 yield Problem((key, index), f"'{name}' has no link; add one, or remove it")
 
 
-def _flow_problems(scenario: "Scenario", topology: Topology | None) -> Iterator[Problem]:
+def _flow_problems(scenario: Scenario, topology: Topology | None) -> Iterator[Problem]:
     if not scenario.flows:
         yield Problem(("flows",), "there is no flow; add one, such as {from: h1, to: h2}")
     if (total := sum(flow.count for flow in scenario.flows)) > MAX_FLOWS:
         yield Problem(("flows",), f"{total} flows in all; the limit is {MAX_FLOWS}")
-    transfers = sum(
-        flow.count * flow.arrivals * (scenario.stop_of(flow) - flow.start)
-        for flow in scenario.flows
-        if flow.traffic == "web"
-    )
-    if transfers > MAX_TRANSFERS:
-        yield Problem(
-            ("flows",), f"about {transfers:.0f} web transfers; the limit is {MAX_TRANSFERS}"
-        )
+    yield from _arrival_problems(scenario)
     names: set[str] = set()
     hosts = dict.fromkeys(scenario.hosts)
     for index, flow in enumerate(scenario.flows):
@@ -171,8 +120,18 @@ def _flow_problems(scenario: "Scenario", topology: Topology | None) -> Iterator[
             yield Problem(("flows", index, key), message)
 
 
+def _arrival_problems(scenario: Scenario) -> Iterator[Problem]:
+    totals: dict[Limit, float] = defaultdict(float)
+    for flow in scenario.flows:
+        if limit := (kind := flow.kind).limit:
+            totals[limit] += flow.count * kind.expected(scenario.stop_of(flow) - flow.start)
+    for (most, noun), total in totals.items():
+        if total > most:
+            yield Problem(("flows",), f"about {total:.0f} {noun}; the limit is {most}")
+
+
 def _faults_of(
-    flow: Flow, scenario: "Scenario", hosts: dict[str, None], topology: Topology | None
+    flow: Flow, scenario: Scenario, hosts: dict[str, None], topology: Topology | None
 ) -> Iterator[tuple[str, str]]:
     for key, name in (("from", flow.source), ("to", flow.destination)):
         if hosts and name not in hosts:
@@ -188,9 +147,7 @@ def _faults_of(
             f"the run ends at {format_time(scenario.duration)}, before a flow would start; "
             "start it earlier, or raise 'duration'",
         )
-    largest = scenario.mtu - _IP_AND_UDP_BYTES[scenario.ip]
-    if flow.traffic == "constant" and flow.size > largest:
-        yield "size", f"{flow.size}B does not fit one packet; give at most {largest}B"
+    yield from flow.kind.faults(scenario.mtu, scenario.ip)
 
 
 def _path_faults(flow: Flow, topology: Topology) -> Iterator[tuple[str, str]]:
@@ -207,9 +164,9 @@ def _path_faults(flow: Flow, topology: Topology) -> Iterator[tuple[str, str]]:
     yield from faults or (reading_faults(flow, hops) if flow.is_priced else ())
 
 
-def _weight_problems(scenario: "Scenario") -> Iterator[Problem]:
-    marks_per_weight = scenario.marks_per_weight()
-    low, high = MARKS_RANGE
+def _weight_problems(scenario: Scenario, topology: Topology) -> Iterator[Problem]:
+    marks_per_weight = MARKS_PER_WEIGHT * weight_factor(scenario, topology)
+    low, high = _MARKS_RANGE
     for index, flow in enumerate(scenario.flows):
         if flow.pays_by_time and not low <= (marks := flow.weight * marks_per_weight) <= high:
             yield Problem(

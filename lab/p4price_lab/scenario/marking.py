@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from p4price.settings.describe import bound_notes
 from p4price.settings.queue import DEFAULT_DELAY_DSCPS, PRICED_DELAY_DSCP
-from p4price_lab.scenario.flow import Flow
-from p4price_lab.scenario.topology import LinkEnd, Topology
-
-if TYPE_CHECKING:
-    from p4price_lab.scenario.scenario import Scenario
+from p4price_lab.scenario.model.flow import Flow
+from p4price_lab.scenario.topology import LinkEnd
 
 # These laws write into the DSCP, each with a meaning of its own.
 _DSCP_LAWS = ("mcp", "rem4")
@@ -19,15 +16,6 @@ _DSCP_LAWS = ("mcp", "rem4")
 class Marking(NamedTuple):
     dscp: int  # 0 leaves it to the sender
     slow_start_bit: bool
-
-
-def markings_of(scenario: "Scenario") -> dict[str, Marking]:
-    """By the flow's name."""
-    topology = Topology(scenario)
-    return {
-        flow.name: marking_of(flow, topology.hops(flow.source, flow.destination))
-        for flow in scenario.flows
-    }
 
 
 def marking_of(flow: Flow, hops: list[LinkEnd]) -> Marking:
@@ -69,7 +57,7 @@ def marking_notes(flow: Flow, hops: list[LinkEnd]) -> Iterator[str]:
         yield f"{edge.name} is not trusted, so from there on its packets are in class rate."
     for end in divided if flow.service_class == "delay" else ():
         yield from (f"on {end.name}, {note}" for note in bound_notes(end.settings))
-    if divided and flow.traffic == "voice" and "service_class" not in flow.model_fields_set:
+    if divided and flow.kind.is_interactive and "service_class" not in flow.model_fields_set:
         yield "its calls wait in the long queue of class rate; add 'class: delay'."
     queues = (end.link.queue for end in hops)
     coupled = any(queue.law != "none" and queue.classic == "coupled" for queue in queues)
@@ -82,7 +70,7 @@ def marking_notes(flow: Flow, hops: list[LinkEnd]) -> Iterator[str]:
 
 
 def _is_tcp(flow: Flow) -> bool:
-    return flow.traffic == "connect" or (flow.has_sender and flow.transport == "tcp")
+    return flow.kind.is_tcp or (flow.has_sender and flow.transport == "tcp")
 
 
 def _divided(hops: list[LinkEnd]) -> list[LinkEnd]:

@@ -1,19 +1,15 @@
 """What each priced flow's sender is told: its own keys, and what its path's ports signal."""
 
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from p4price.base.units import format_rate
+from p4price.base.units import MARKS_PER_WEIGHT, format_rate
 from p4price.settings import Queue
 from p4price_hosts.sender import Sender
-from p4price_lab.scenario.flow import MARKS_PER_WEIGHT, Flow
-from p4price_lab.scenario.topology import LinkEnd, Topology
+from p4price_lab.scenario.model.flow import Flow
+from p4price_lab.scenario.topology import LinkEnd, PortId
 from p4price_lab.scenario.unpriced import with_own_keys
-from p4price_lab.scenario.weights import peak_demands
-
-if TYPE_CHECKING:
-    from p4price_lab.scenario.scenario import Scenario
 
 # The senders that work a price out, with the laws that give them one and the signal they read.
 _DECODERS = {
@@ -32,17 +28,6 @@ _SIGNAL_NAMES = {"ecn": "ECN marks", "four-bits": "four bits", "explicit": "an e
 class _Reading(NamedTuple):
     signal: str = "ecn"
     phi: float | None = None
-
-
-def senders_of(scenario: "Scenario") -> dict[str, Sender]:
-    """The sender of each flow that runs one of our laws, by the flow's name."""
-    topology = Topology(scenario)
-    marks_per_weight = scenario.marks_per_weight()
-    return {
-        flow.name: _sender(flow, topology.hops(flow.source, flow.destination), marks_per_weight)
-        for flow in scenario.flows
-        if flow.uses_own_law
-    }
 
 
 def reading_faults(flow: Flow, hops: list[LinkEnd]) -> Iterator[tuple[str, str]]:
@@ -66,28 +51,29 @@ def reading_faults(flow: Flow, hops: list[LinkEnd]) -> Iterator[tuple[str, str]]
         yield "x_min", f"this is above x_max, which is {format_rate(x_max)}; lower it"
 
 
-def decoding_notes(scenario: "Scenario", topology: Topology) -> Iterator[str]:
-    """For flows whose path will mark too seldom or too often to tell them its price."""
-    demands, scale = peak_demands(scenario, topology), scenario.weight_factor()
-    for flow in scenario.flows:
-        if not flow.is_priced or flow.sender not in _DECODERS:
-            continue
-        managed = _managed(topology.hops(flow.source, flow.destination))
-        signal, phi = _reading(flow, managed[0].link.queue)
-        prices = [scale * demands.get((end.node, end.port), 0) for end in managed]
-        if signal == "explicit" or not phi or not all(prices):
-            continue
-        # The path's price lies between the largest of these and their sum.
-        least, most = 1 - phi ** -max(prices), 1 - phi ** -sum(prices)
-        if most < _READABLE[0] or (signal == "ecn" and least > _READABLE[1]):
-            yield (
-                f"{flow.name}: about {most:.2%} of its packets will be marked, and {flow.sender} "
-                f"reads a price well only from {_READABLE[0]:.0%} to {_READABLE[1]:.0%}; "
-                "use 'weight_scale: auto', or another phi."
-            )
+def decoding_notes(
+    flow: Flow, hops: list[LinkEnd], prices: Mapping[PortId, float]
+) -> Iterator[str]:
+    """For a flow whose path will mark too seldom or too often to tell it its price."""
+    if not flow.is_priced or flow.sender not in _DECODERS:
+        return
+    managed = _managed(hops)
+    signal, phi = _reading(flow, managed[0].link.queue)
+    own = [prices.get(end.id, 0) for end in managed]
+    if signal == "explicit" or not phi or not all(own):
+        return
+    # The path's price lies between the largest of these and their sum.
+    least, most = 1 - phi ** -max(own), 1 - phi ** -sum(own)
+    if most < _READABLE[0] or (signal == "ecn" and least > _READABLE[1]):
+        yield (
+            f"about {most:.2%} of its packets will be marked, and {flow.sender} "
+            f"reads a price well only from {_READABLE[0]:.0%} to {_READABLE[1]:.0%}; "
+            "use 'weight_scale: auto', or another phi."
+        )
 
 
-def _sender(flow: Flow, hops: list[LinkEnd], marks_per_weight: float) -> Sender:
+def sender_of(flow: Flow, hops: list[LinkEnd], marks_per_weight: float) -> Sender:
+    """For a flow that runs one of our laws."""
     reading = next((_reading(flow, end.link.queue) for end in _managed(hops)), _Reading())
     frame_bits = 8 * hops[0].settings.frame_bytes
     x_max = _x_max(flow, hops) if flow.sender == "rem" else None

@@ -1,21 +1,18 @@
 """The ports, addresses and routes that follow from a scenario's links."""
 
 import heapq
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_network
-from typing import TYPE_CHECKING
 
 from p4price.settings import Port, Route, SwitchSettings
-from p4price.settings.queue import LEAST_WEIGHT, MOST_WEIGHT
-from p4price_lab.scenario.link import Link
-
-if TYPE_CHECKING:
-    from p4price_lab.scenario.scenario import ScenarioSettings
+from p4price_lab.scenario.model.link import Link
+from p4price_lab.scenario.model.scenario import ScenarioSettings
 
 _LOCAL_MAC = 0x02 << 40
 _HOSTS_PER_OCTET = 250
+
+PortId = tuple[str, int]  # a node, and the number of its port
 
 
 @dataclass(frozen=True)
@@ -30,17 +27,20 @@ class LinkEnd:
     settings: Port
 
     @property
+    def id(self) -> PortId:
+        return self.node, self.port
+
+    @property
     def name(self) -> str:
         return f"{self.node} - {self.peer}"
 
 
 class Topology:
     def __init__(
-        self,
-        scenario: "ScenarioSettings",
-        classic_scales: Mapping[tuple[str, int], float] | None = None,
+        self, scenario: ScenarioSettings, settings: Mapping[PortId, Port] | None = None
     ) -> None:
-        """`classic_scales` multiply the `classic_weight` of the ports, by node and number."""
+        """`settings` replace those that their ports would take from their links."""
+        self.hosts, self.switches, self.links = scenario.hosts, scenario.switches, scenario.links
         self._ip = scenario.ip
         self._hosts = {host: index for index, host in enumerate(scenario.hosts)}
         nodes = {node: n for n, node in enumerate((*scenario.hosts, *scenario.switches), 1)}
@@ -53,11 +53,10 @@ class Topology:
             ports = {node: len(self._ends[node]) + 1 for node in link.ends}
             macs = {node: _LOCAL_MAC | nodes[node] << 16 | ports[node] for node in link.ends}
             for node, peer in (link.ends, link.ends[::-1]):
-                settings = link.port(scenario.mtu, macs[node], on_switch=node in self._trunks)
-                if classic_scales:
-                    settings = _scaled(settings, classic_scales.get((node, ports[node]), 1))
+                port = link.port(scenario.mtu, macs[node], on_switch=node in self._trunks)
+                port = settings.get((node, ports[node]), port) if settings else port
                 end = LinkEnd(
-                    node, ports[node], peer, ports[peer], link, macs[node], macs[peer], settings
+                    node, ports[node], peer, ports[peer], link, macs[node], macs[peer], port
                 )
                 self.ports.append(end)
                 self._ends[node].append(end)
@@ -103,11 +102,11 @@ class Topology:
         ports = {end.port: end.settings for end in self._ends[name]}
         return SwitchSettings(routes=tuple(routes), ports=ports).guarding(self._delay_dscps)
 
-    def _opposite(self, end: LinkEnd) -> LinkEnd:
+    def opposite(self, end: LinkEnd) -> LinkEnd:
         return self._ends[end.peer][end.peer_port - 1]
 
     def _way_out(self, switch: str, host: str) -> LinkEnd | None:
-        last = self._opposite(self._ends[host][0])
+        last = self.opposite(self._ends[host][0])
         if switch == last.node:
             return last
         if last.node not in self._trees:
@@ -129,14 +128,6 @@ class Topology:
                 cost = (links + 1, delay_ns + round(end.link.delay * 1e9), bits | 1 << index)
                 if end.peer not in costs or cost < costs[end.peer]:
                     costs[end.peer] = cost
-                    tree[end.peer] = self._opposite(end)
+                    tree[end.peer] = self.opposite(end)
                     heapq.heappush(frontier, (cost, end.peer))
         return tree
-
-
-def _scaled(port: Port, scale: float) -> Port:
-    if math.isclose(scale, 1) or port.queue.law == "none" or port.queue.classic != "coupled":
-        return port
-    weight = min(max((port.queue.classic_weight or 1) * scale, LEAST_WEIGHT), MOST_WEIGHT)
-    queue = port.queue.model_copy(update={"classic_weight": weight})
-    return port.model_copy(update={"queue": queue})

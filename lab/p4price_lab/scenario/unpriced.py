@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from p4price.settings.queue import DEFAULT_MCP_PERIOD
 from p4price_hosts.sender import Sender
-from p4price_lab.scenario.flow import Flow
+from p4price_lab.scenario.model.flow import Flow
 from p4price_lab.scenario.topology import LinkEnd
 
 # The link law that serves each. Neither marks a packet.

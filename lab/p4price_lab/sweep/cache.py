@@ -7,11 +7,11 @@ from pathlib import Path
 
 from p4price.base.files import anything, check_format, write_file
 from p4price.errors import P4PriceError
+from p4price_lab.plan.host_queues import nics_of
 from p4price_lab.results.figures.run import SUMMARY_FORMAT, Summary
 from p4price_lab.results.store.destination import RECORDING, SCENARIO, SUMMARY
 from p4price_lab.results.store.folder import LABEL, read_label
 from p4price_lab.scenario import Scenario
-from p4price_lab.scenario.host_queues import queued_hosts
 
 # Written last, so a point that was cut short or damaged is run again.
 _SEAL = "SHA256SUMS"
@@ -20,7 +20,7 @@ _SEAL = "SHA256SUMS"
 def point_key(scenario: Scenario, seed: int, target: str, ran_on: object) -> str:
     """Defaults are spelt out and units converted, so it does not matter how a value was typed."""
     settings = scenario.model_dump(mode="json", exclude={"name", "description", "seed"})
-    hosts = sorted(queued_hosts(scenario))  # the one case in which a written default counts
+    hosts = sorted(nics_of(scenario))  # the one case in which a written default counts
     identity = json.dumps([settings, hosts, seed, target, ran_on], sort_keys=True)
     return hashlib.sha256(identity.encode()).hexdigest()[:20]
 

@@ -11,7 +11,7 @@ from p4price.base.files import check_writable
 from p4price.errors import InputError
 from p4price_lab import runs
 from p4price_lab.results.figures.run import Summary
-from p4price_lab.scenario import TARGETS, Scenario
+from p4price_lab.scenario import Scenario
 from p4price_lab.sweep import cache, conditions, pools
 from p4price_lab.sweep.job import Finished, Job
 
@@ -100,15 +100,19 @@ def run_points(
 def _read_traces(points: Sequence[Point]) -> dict[str, str]:
     """Once for the whole sweep, so that an edit meanwhile reaches none of its points."""
     scenarios = {id(point.scenario): point.scenario for point in points}.values()
-    paths = {flow.trace for scenario in scenarios for flow in scenario.flows if flow.trace}
+    paths = {path for scenario in scenarios for path in _files_of(scenario)}
     try:
         return {path: base64.b64encode(Path(path).read_bytes()).decode() for path in paths}
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
-def _own(by_trace: dict[str, str], point: Point) -> dict[str, str]:
-    return {flow.trace: by_trace[flow.trace] for flow in point.scenario.flows if flow.trace}
+def _files_of(scenario: Scenario) -> list[str]:
+    return [path for flow in scenario.flows for path in flow.files.values()]
+
+
+def _own(by_path: dict[str, str], point: Point) -> dict[str, str]:
+    return {path: by_path[path] for path in _files_of(point.scenario)}
 
 
 def _at_once(target: str, jobs: int | None) -> int | None:
@@ -122,10 +126,9 @@ def _at_once(target: str, jobs: int | None) -> int | None:
 def _check(points: Sequence[Point], target: str) -> None:
     if not points:
         raise InputError("there are no points to run")
+    runs.find_target(target)
     for point in {id(point.scenario): point for point in points}.values():
         try:
-            point.scenario.check_target(target)
+            runs.plan_for(point.scenario, target)
         except InputError as error:
-            if target not in TARGETS:
-                raise
             raise InputError(f"{error}\n(in the point {point.label})") from None

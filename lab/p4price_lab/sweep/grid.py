@@ -12,7 +12,7 @@ from p4price.errors import InputError
 from p4price.settings.document import parse_document, read_document
 from p4price_lab.results.wording import distinct_endings
 from p4price_lab.scenario import parse_scenario
-from p4price_lab.scenario.shipped import find_scenario
+from p4price_lab.scenario.reading.shipped import find_scenario
 from p4price_lab.sweep.engine import Point
 
 MAX_POINTS = 10_000

@@ -45,7 +45,7 @@ def _with_traces(scenario: Scenario, job: Job, scratch: str) -> Scenario:
         copy.write_bytes(base64.b64decode(content))
         copies[path] = str(copy)
     flows = tuple(
-        flow.model_copy(update={"trace": copies[flow.trace]}) if flow.trace else flow
+        flow.model_copy(update={key: copies[path] for key, path in flow.files.items()})
         for flow in scenario.flows
     )
     return scenario.model_copy(update={"flows": flows})

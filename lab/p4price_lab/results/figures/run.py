@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from p4price_lab.plan import Plan
 from p4price_lab.results.figures.classes import class_figures
 from p4price_lab.results.figures.flows import MeasuredFlow, measured_flows, traffic_figures
 from p4price_lab.results.figures.grouping import entry_names
@@ -33,7 +34,7 @@ class Run:
     @cached_property
     def setup(self) -> Setup:
         """Figures and reports come from this and the recording, and never from the scenario."""
-        return self.stored or setup_of(self.scenario)
+        return self.stored or setup_of(Plan(self.scenario))
 
     @property
     def duration(self) -> float:

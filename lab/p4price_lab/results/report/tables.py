@@ -17,7 +17,6 @@ from p4price_lab.results.wording import (
     seconds,
     target,
 )
-from p4price_lab.scenario.media_keys import MEDIA_TRAFFIC_KEYS
 
 BASELINE = "Cubic, drop-tail"
 _WARNINGS_SHOWN = 8
@@ -182,7 +181,7 @@ def traffic_tables(summary: Summary, baseline: Summary | None, at_most: int) -> 
     voice.note = "MOS is by the E-model, from 1 to 4.5. From 4.03 up, its quality is high."
     entries = summary["traffic"]
     for position, entry in enumerate(entries[:at_most]):
-        if entry["traffic"] in MEDIA_TRAFFIC_KEYS:  # see mediatables.py
+        if entry["traffic"] in ("video", "calls"):  # see mediatables.py
             continue
         table = {"web": web, "voice": voice}.get(entry["traffic"], other)
         kind = (

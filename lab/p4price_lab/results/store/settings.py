@@ -14,8 +14,9 @@ from p4price.base.units import Buffer
 from p4price.settings.document import Document
 from p4price.settings.queue import LAW_KEYS, SERVICE_KEYS
 from p4price_lab.scenario import Flow, Link, LinkQueue, Scenario
-from p4price_lab.scenario.flow import SENDER_KEYS, TRAFFIC_KEYS
-from p4price_lab.scenario.scenario import Origin
+from p4price_lab.scenario.model.scenario import Origin
+from p4price_lab.scenario.model.sender_keys import SENDER_KEYS
+from p4price_lab.scenario.model.traffic_keys import TRAFFIC_KEYS
 
 ModelT = TypeVar("ModelT", bound=Model)
 _Scalar = StrictBool | StrictInt | StrictFloat | StrictStr | None

@@ -1,4 +1,4 @@
-"""Builds a scenario's hosts and links in Mininet. Call it inside the sandbox only.
+"""Builds a plan's hosts and links in Mininet. Call it inside the sandbox only.
 
 Each host has a network namespace. The switches share the sandbox's, where they have no address
 but loopback. Mininet builds shell commands from names, so it sees ours and never the user's.
@@ -11,9 +11,9 @@ from typing import Any
 
 import p4price_hosts
 from p4price.errors import P4PriceError
+from p4price_lab.plan import Plan
 from p4price_lab.runners.mininet import mininet_package
 from p4price_lab.scenario import LinkEnd, Scenario
-from p4price_lab.scenario.coupling import coupled_topology
 
 # No node owns these: they only give a host's default route the switch's MAC address.
 _GATEWAY = {4: "169.254.0.1", 6: "fe80::1"}
@@ -37,28 +37,27 @@ def tcp_ecn(scenario: Scenario, *, priced: bool = False, ecn: bool = False) -> i
 
 
 class Network:
-    def __init__(self, scenario: Scenario, needs_line: Callable[[LinkEnd], bool]) -> None:
+    def __init__(self, plan: Plan, needs_line: Callable[[LinkEnd], bool]) -> None:
         """A link with an end that `needs_line` is cut in two, for a delay line to join."""
-        self.scenario = scenario
-        self.topology = coupled_topology(scenario)
-        self._ends = {(end.node, end.port): end for end in self.topology.ports}
+        self.scenario = plan.scenario
+        self.topology = plan.topology
         self._interfaces: dict[tuple[str, int], str] = {}
         self._line_interfaces: dict[tuple[str, int], str] = {}
 
         mininet = mininet_package.load()
         self._net = mininet.net.Mininet(switch=mininet.node.Switch, controller=None)
         self._nodes: dict[str, Any] = {}
-        for number, name in enumerate(scenario.hosts, 1):
+        for number, name in enumerate(self.topology.hosts, 1):
             self._nodes[name] = self._net.addHost(f"h{number}")
             self._set_sysctls(name, self._host_sysctls())
-        for number, name in enumerate(scenario.switches, 1):
+        for number, name in enumerate(self.topology.switches, 1):
             self._nodes[name] = self._net.addSwitch(f"s{number}")
         self._line = self._net.addSwitch("line0")
         self._set_sysctls(None, _SILENT)
 
         for end in self.topology.ports:
-            if (end.node, end.port) not in self._interfaces:
-                self._add_link(end, needs_line(end) or needs_line(self.peer(end)))
+            if end.id not in self._interfaces:
+                self._add_link(end, needs_line(end) or needs_line(self.topology.opposite(end)))
         self._configure_links()
         for end in self.topology.ports:
             if self.is_host(end.node):
@@ -67,15 +66,12 @@ class Network:
     def is_host(self, node: str) -> bool:
         return bool(self._nodes[node].inNamespace)
 
-    def peer(self, end: LinkEnd) -> LinkEnd:
-        return self._ends[end.peer, end.peer_port]
-
     def interface(self, end: LinkEnd) -> str:
-        return self._interfaces[end.node, end.port]
+        return self._interfaces[end.id]
 
     def line_interface(self, end: LinkEnd) -> str | None:
         """The delay line's interface that faces this end, if its link has been cut."""
-        return self._line_interfaces.get((end.node, end.port))
+        return self._line_interfaces.get(end.id)
 
     def pid(self, host: str) -> int:
         """Of a process in the host's namespaces."""
@@ -107,16 +103,16 @@ class Network:
         }
 
     def _add_link(self, end: LinkEnd, cut: bool) -> None:
-        ends = (end, self.peer(end))
+        ends = (end, self.topology.opposite(end))
         near, far = (self._nodes[each.node] for each in ends)
         for each in ends:
-            self._interfaces[each.node, each.port] = f"{self._nodes[each.node]}-eth{each.port}"
+            self._interfaces[each.id] = f"{self._nodes[each.node]}-eth{each.port}"
         if not cut:
             self._net.addLink(near, far, end.port, end.peer_port, addr1=None, addr2=None)
             return
         for each, node in zip(ends, (near, far), strict=True):
             link = self._net.addLink(node, self._line, each.port, addr1=None, addr2=None)
-            self._line_interfaces[each.node, each.port] = link.intf2.name
+            self._line_interfaces[each.id] = link.intf2.name
 
     def _configure_links(self) -> None:
         names = [name for (node, _), name in self._interfaces.items() if not self.is_host(node)]

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from p4price_lab.runners.mininet import mininet_package, sandbox
-from p4price_lab.runners.mininet.targets import TARGETS
+from p4price_lab.runners.mininet.switches import Switches
 from p4price_lab.runners.mininet.traffic import MAX_FLOWS_AT_HOST
 from p4price_lab.scenario import Scenario
 
@@ -25,15 +25,11 @@ _TOOLS = {
 }
 
 
-def find_obstacle(target: str, scenario: Scenario | None) -> str | None:
-    if obstacles := machine_obstacles(target):
-        return obstacles[0]
-    return _hosts(scenario) if scenario else None
-
-
-def machine_obstacles(target: str) -> list[str]:
-    basics = [_privileges(), _packages(), TARGETS[target].unavailable()]
-    return [found for found in (basics if any(basics) else [_namespaces()]) if found]
+def obstacles(switches: type[Switches], scenario: Scenario | None) -> list[str]:
+    if basics := list(filter(None, (_privileges(), _packages(), switches.unavailable()))):
+        return basics
+    found = _namespaces() or (_hosts(scenario) if scenario else None)
+    return [found] if found else []
 
 
 def _privileges() -> str | None:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from p4price.connect import Connection, connect
 from p4price.errors import P4PriceError
 from p4price_hosts import PricedTcp
+from p4price_lab.plan import Plan
 from p4price_lab.results.recording import FlowTrace, LinkTrace, Recording
 from p4price_lab.runners.mininet import health
 from p4price_lab.runners.mininet.capture import Captures
@@ -25,9 +26,8 @@ from p4price_lab.runners.mininet.extras import Extras, Page
 from p4price_lab.runners.mininet.network import Network, uses_accurate_ecn
 from p4price_lab.runners.mininet.processes import Process
 from p4price_lab.runners.mininet.prompt import beside_prompt
-from p4price_lab.runners.mininet.targets import TARGETS, Counters, Target
+from p4price_lab.runners.mininet.switches import Counters, Switches
 from p4price_lab.runners.mininet.traffic import Traffic
-from p4price_lab.scenario import Scenario
 
 if TYPE_CHECKING:
     from p4price_lab.live.view import LabView
@@ -47,7 +47,7 @@ class _Measured(NamedTuple):
 class _Watch:
     """Follows a run that has begun, and ends it if a process or a controller fails."""
 
-    target: Target
+    switches: Switches
     traffic: Traffic
     captures: Captures | None
     connections: Mapping[str, Connection]
@@ -62,11 +62,11 @@ class _Watch:
         self._is_stopped = True
 
     def measure(self) -> _Measured:
-        warmup = self.target.scenario.warmup
+        warmup = self.switches.plan.scenario.warmup
         processes = self._vital + (self.captures.processes if self.captures else [])
         self._wait_until(lambda: min(warmup, self.end))
         cpu_before = health.read_cpu_use(processes)
-        self.target.start_counting(self.connections)
+        self.switches.start_counting(self.connections)
         self._wait_until(lambda: self.end)
         cpu_after = health.read_cpu_use(processes)
         grace = self.traffic.grace()
@@ -79,14 +79,14 @@ class _Watch:
 
     @property
     def _vital(self) -> list[Process]:
-        return self.target.processes + self.traffic.processes
+        return self.switches.processes + self.traffic.processes
 
     def _wait_until(self, moment: Callable[[], float]) -> None:
         while (now := time.monotonic() - self.epoch) < moment():
             _check(self._vital, self.controllers)
             if self.captures:
                 self.captures.watch_disk()
-            if self._is_stopped and self.end == self.target.scenario.duration:
+            if self._is_stopped and self.end == self.switches.plan.scenario.duration:
                 # No controller may be asleep until after the new end.
                 steps = (each.controller.interval for each in self.connections.values())
                 self.end = self.traffic.end_soon_after(now + _HEAD_START + max(steps, default=0))
@@ -95,47 +95,49 @@ class _Watch:
 
 
 def record(
-    scenario: Scenario,
-    target_name: str,
-    seed: int,
+    plan: Plan,
+    kind: type[Switches],
     priced_tcp: PricedTcp | None,
     progress: Callable[[float], None],
     extras: Extras | None = None,
 ) -> Recording:
-    extras = extras or Extras()
+    scenario, extras = plan.scenario, extras or Extras()
     _claim_resources()
-    target = TARGETS[target_name](scenario, seed)
-    traffic = Traffic(target.network, seed, priced_tcp)
+    switches = kind(plan)
+    traffic = Traffic(plan, switches.network, priced_tcp)
     _set_niceness(traffic.processes, 0)  # they can load their code while the switches wait
-    target.start()
-    captures = Captures(target.network, extras.capture_folder) if extras.capture_folder else None
-    processes = target.processes + traffic.processes
-    traces = {name: _empty_traces(target.network, name) for name in scenario.switches}
+    switches.start()
+    captures = Captures(switches.network, extras.capture_folder) if extras.capture_folder else None
+    processes = switches.processes + traffic.processes
+    traces = {name: _empty_traces(switches.network, name) for name in plan.topology.switches}
 
     with ExitStack() as resources:
         resources.push(lambda _, error, __: _blame_dead_process(error, processes))
-        pool = ThreadPoolExecutor(len(scenario.switches))
-        sessions = [connect(settings, name) for name, settings in target.settings.items()]
+        pool = ThreadPoolExecutor(len(plan.topology.switches))
+        sessions = [connect(settings, name) for name, settings in switches.settings.items()]
         connected = pool.map(resources.enter_context, sessions)
-        connections = dict(zip(target.settings, connected, strict=True))
+        connections = dict(zip(switches.settings, connected, strict=True))
         _set_niceness(traffic.processes, _NICENESS)
         traffic.prepare()
         gc.freeze()  # a full collection would stall the controllers
 
         epoch = time.monotonic() + _HEAD_START
         traffic.start(epoch)
-        watch = _Watch(target, traffic, captures, connections, epoch, scenario.duration, progress)
+        watch = _Watch(switches, traffic, captures, connections, epoch, scenario.duration, progress)
         signal.signal(signal.SIGTERM, watch.cut_short)
         watch.controllers += [
             pool.submit(control, each, traces[name], epoch, scenario.warmup, lambda: watch.end)
             for name, each in connections.items()
         ]
-        view = (
-            _serve_page(extras.page, scenario, connections, traces, epoch) if extras.page else None
-        )
+        view = _serve_page(extras.page, plan, connections, traces, epoch) if extras.page else None
         if extras.terminal:
             measured = beside_prompt(
-                watch.measure, watch.cut_short, target.network, extras.terminal, connections, epoch
+                watch.measure,
+                watch.cut_short,
+                switches.network,
+                extras.terminal,
+                connections,
+                epoch,
             )
         else:
             measured = watch.measure()
@@ -143,13 +145,13 @@ def record(
             *(captures.finish() if captures else ()),
             *(view.warnings if view else ()),
         ]
-        counters = target.finish(connections)
+        counters = switches.finish(connections)
         progress(watch.end)
 
     cpu_warnings, cpu_figures = health.judge(*measured.cpu_use, list(counters.values()))
     return Recording(
-        target=target_name,
-        seed=seed,
+        target=switches.name,
+        seed=plan.seed,
         links=[trace for ports in traces.values() for trace in ports.values()],
         flows=measured.flows,
         warnings=[
@@ -170,7 +172,7 @@ def record(
 
 def _serve_page(
     page: Page,
-    scenario: Scenario,
+    plan: Plan,
     connections: Mapping[str, Connection],
     traces: Mapping[str, Mapping[int, LinkTrace]],
     epoch: float,
@@ -179,7 +181,7 @@ def _serve_page(
     from p4price_lab.live.view import LabView
 
     controllers = {name: connection.controller for name, connection in connections.items()}
-    view = LabView(scenario, controllers, traces, epoch)
+    view = LabView(plan, controllers, traces, epoch)
     LiveServer(socket.socket(fileno=page.listener_fd), page.token, view).start()
     return view
 

@@ -43,7 +43,7 @@ def search_path() -> str:
 
 
 @contextmanager
-def started_ahead(module: str) -> Iterator[None]:
+def started_ahead(module: str = f"{__package__}.runner") -> Iterator[None]:
     """Has a child import `module` now, for the block's first `call` that passes no descriptors."""
     with suppress(OSError, P4PriceError):  # the caller's own checks will say what is wrong
         _spares.append(_start(module))

@@ -1,23 +1,20 @@
-"""Gives each host's agent its share of a scenario's flows, and joins their reports."""
+"""Gives each host's agent its share of a plan's flows, and joins their reports."""
 
 import sys
-from collections import Counter
+from collections import defaultdict
 
 import p4price_hosts
 from p4price_hosts import PricedTcp
+from p4price_lab.plan import Plan, PlannedFlow
 from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, FlowTrace
-from p4price_lab.runners.mininet.agent.messages import Job, Measured, Plan, Report
+from p4price_lab.runners.mininet.agent.messages import HostPlan, Job, Measured, Report
 from p4price_lab.runners.mininet.control import timetable
 from p4price_lab.runners.mininet.network import Network, tcp_ecn
 from p4price_lab.runners.mininet.processes import Peer
-from p4price_lab.scenario import Flow, FlowInstance, senders_of, web_schedule
-from p4price_lab.scenario.marking import markings_of
-from p4price_lab.scenario.media import playlist_of
-from p4price_lab.scenario.workload import first_datagram, stream_interval
+from p4price_lab.workloads import Stream
 
 MAX_FLOWS_AT_HOST = 20_000  # each takes a port, and ephemeral ports start at 32768
 _FIRST_PORT = 1024
-_PROBE_PAYLOAD = {"ping": 56, "query": 100, "connect": 0}
 _SAMPLE_INTERVAL = 0.1
 _MAX_FLOW_SAMPLES = 1_000_000
 
@@ -29,20 +26,21 @@ class Agent(Peer):
 
 
 class Traffic:
-    def __init__(self, network: Network, seed: int, priced_tcp: PricedTcp | None) -> None:
+    def __init__(self, plan: Plan, network: Network, priced_tcp: PricedTcp | None) -> None:
         """Without `priced_tcp`, every priced flow runs over UDP."""
         self._network = network
         self._priced_tcp = priced_tcp
-        self._scenario = scenario = network.scenario
-        self._senders = senders_of(scenario)
-        self._markings = markings_of(scenario)
-        self._jobs: list[tuple[Flow, int, Job]] = []
-        jobs_at: Counter[str] = Counter()
-        for instance in scenario.flow_instances():
-            flow = instance.flow
-            job = self._job(instance, _FIRST_PORT + jobs_at[flow.destination], seed)
-            jobs_at[flow.destination] += 1
-            self._jobs.append((flow, instance.index, job))
+        self._plan = plan
+        self._scenario = scenario = plan.scenario
+        self._jobs: list[Job] = []
+        self._sources: dict[str, list[Job]] = defaultdict(list)
+        self._sinks: dict[str, list[Job]] = defaultdict(list)
+        for flow in plan.flows:
+            settings = flow.group.settings
+            job = self._job(flow, _FIRST_PORT + len(self._sinks[settings.destination]))
+            self._jobs.append(job)
+            self._sources[settings.source].append(job)
+            self._sinks[settings.destination].append(job)
         busy = {host for flow in scenario.flows for host in (flow.source, flow.destination)}
         self._agents = {host: Agent(network, host) for host in scenario.hosts if host in busy}
         self.processes = [agent.process for agent in self._agents.values()]
@@ -53,11 +51,10 @@ class Traffic:
         interval = max(_SAMPLE_INTERVAL, scenario.duration * len(self._jobs) / _MAX_FLOW_SAMPLES)
         self._sample_times = timetable(scenario.warmup, scenario.duration, interval)
         for host, agent in self._agents.items():
-            sources = [job for flow, _, job in self._jobs if flow.source == host]
-            sinks = [job for flow, _, job in self._jobs if flow.destination == host]
+            sources, sinks = self._sources[host], self._sinks[host]
             times = self._sample_times, scenario.warmup, scenario.duration
             agent.send(
-                Plan(sources, sinks, *times, priced_tcp, self._marked(host, sources + sinks))
+                HostPlan(sources, sinks, *times, priced_tcp, self._marked(host, sources + sinks))
             )
         for agent in self._agents.values():
             agent.receive()
@@ -75,17 +72,12 @@ class Traffic:
 
     def grace(self) -> float:
         """How long after the end a probe or a datagram could still be on its way."""
-        topology = self._network.topology
         longest = 0.0
-        for flow in self._scenario.flows:
-            if not flow.has_sender:
-                full_queues = 2 * sum(
-                    8 * end.settings.buffer_bytes / end.link.rate
-                    for end in topology.hops(flow.source, flow.destination)
-                    if end.link.rate
-                )
-                round_trip = topology.base_rtt(flow.source, flow.destination) + full_queues
-                longest = max(longest, round_trip + 0.1)
+        for group in self._plan.groups:
+            if not group.settings.has_sender:
+                ports = (end.settings for end in group.hops)
+                full_queues = 2 * sum(8 * p.buffer_bytes / p.rate for p in ports if p.rate)
+                longest = max(longest, group.base_rtt + full_queues + 0.1)
         return longest
 
     def collect(self) -> tuple[list[FlowTrace], list[str]]:
@@ -94,11 +86,12 @@ class Traffic:
             agent.send("report")
         reports: dict[str, Report] = {host: agent.receive() for host, agent in self._agents.items()}
         traces, warnings = [], []
-        for flow, index, job in self._jobs:
+        for planned, job in zip(self._plan.flows, self._jobs, strict=True):
+            flow = planned.group.settings
             source = reports[flow.source].sources[job.number]
             receiver = reports[flow.destination]
             sink = receiver.sinks[job.number]
-            traces.append(_trace(flow, index, source, sink, receiver.sample_times))
+            traces.append(_trace(planned, source, sink, receiver.sample_times))
             warnings += [
                 f"Flow {flow.name} {end.problem}." for end in (source, sink) if end.problem
             ]
@@ -111,37 +104,30 @@ class Traffic:
             return None
         return self._network.interface(self._network.topology.ports_of(host)[0])
 
-    def _job(self, instance: FlowInstance, port: int, seed: int) -> Job:
-        flow, index, start, stop, _ = instance
-        marking = self._markings[flow.name]
+    def _job(self, flow: PlannedFlow, port: int) -> Job:
+        group, settings = flow.group, flow.group.settings
         return Job(
             number=len(self._jobs),
-            traffic=flow.traffic,
-            over_udp=flow.uses_own_law and (flow.transport == "udp" or not self._priced_tcp),
+            workload=flow.workload,
+            over_udp=bool(group.sender) and (settings.transport == "udp" or not self._priced_tcp),
             mtu=self._scenario.mtu,
-            start=first_datagram(flow, index, seed, start),
-            stop=stop,
-            address=str(self._network.topology.address(flow.destination)),
+            start=flow.start,
+            stop=flow.stop,
+            address=str(self._network.topology.address(settings.destination)),
             port=port,
             # Every kernel has Reno.
-            sender=self._senders.get(flow.name, flow.sender if flow.has_sender else "reno"),
-            tcp_ecn=tcp_ecn(self._scenario, priced=flow.is_priced, ecn=flow.ecn),
-            size=_PROBE_PAYLOAD.get(flow.traffic, flow.size),
-            interval=stream_interval(flow, self._scenario.ip),
-            transfers=web_schedule(flow, index, seed, start, stop) if flow.traffic == "web" else [],
-            playlist=playlist_of(self._scenario, instance, seed) if flow.is_media else None,
-            dscp=marking.dscp,
-            slow_start_bit=marking.slow_start_bit,
+            sender=group.sender or (settings.sender if settings.has_sender else "reno"),
+            tcp_ecn=tcp_ecn(self._scenario, priced=settings.is_priced, ecn=settings.ecn),
+            dscp=group.marking.dscp,
+            slow_start_bit=group.marking.slow_start_bit,
         )
 
 
-def _trace(
-    flow: Flow, index: int, source: Measured, sink: Measured, times: list[float]
-) -> FlowTrace:
+def _trace(flow: PlannedFlow, source: Measured, sink: Measured, times: list[float]) -> FlowTrace:
     rtts = source.rtts or [None] * len(sink.received_bytes)
     trace = FlowTrace(
-        name=flow.name,
-        index=index,
+        name=flow.group.settings.name,
+        index=flow.index,
         samples=list(map(FlowSample, times, sink.received_bytes, rtts)),
         exchanges=[Exchange(*exchange) for exchange in source.exchanges + sink.exchanges],
         feedback=source.feedback,
@@ -150,7 +136,7 @@ def _trace(
         delay_counts=sink.delay_counts,
         views=source.views,
     )
-    if flow.is_stream:
+    if isinstance(flow.workload, Stream):
         trace.datagrams = Datagrams(
             source.datagrams, sink.datagrams, sink.mean_delay, sink.p99_delay
         )

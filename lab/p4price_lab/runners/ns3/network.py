@@ -1,4 +1,4 @@
-"""Builds a scenario's hosts, switches and links in the simulator."""
+"""Builds a plan's hosts, switches and links in the simulator."""
 
 import random
 from collections.abc import Sequence
@@ -9,10 +9,10 @@ from p4price.control.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.settings import Port
 from p4price.switch import QueueLoad, Shape, Share
+from p4price_lab.plan import Plan
 from p4price_lab.runners.ns3.library import HostSpec, nanoseconds, queue_bytes
 from p4price_lab.runners.ns3.meters import ControlledMeter, LinkMeter, RivalMeter
-from p4price_lab.scenario import LinkEnd, Scenario
-from p4price_lab.scenario.coupling import coupled_topology
+from p4price_lab.scenario import LinkEnd
 from p4price_switch.core import Core
 from p4price_switch.shares import native_shares
 
@@ -42,31 +42,30 @@ class Queues:
 
 
 class Network:
-    def __init__(self, simulator: CDLL, scenario: Scenario, seed: int, interval: float) -> None:
+    def __init__(self, simulator: CDLL, plan: Plan, interval: float) -> None:
         """`interval` is between the samples of ports that no controller reads."""
         self._simulator = simulator
-        self._scenario = scenario
-        self._topology = topology = coupled_topology(scenario)
+        self._scenario = plan.scenario
+        self._topology = topology = plan.topology
         self._interval = interval
-        pairs = dict.fromkeys((flow.source, flow.destination) for flow in scenario.flows)
-        self._paths = [topology.hops(*ends) for pair in pairs for ends in (pair, pair[::-1])]
+        self._paths = plan.paths
         self.nodes: dict[str, int] = {}
         self.meters: list[LinkMeter] = []
 
         self._add_hosts()
-        self._cores = self._make_cores(seed)
-        for name in scenario.switches:
+        self._cores = self._make_cores(plan.seed)
+        for name in topology.switches:
             core = self._cores.get(name)
             self.nodes[name] = simulator.sim_add_switch(core.handle if core else None)
         for end in topology.ports:
             node, peer = self.nodes[end.node], self.nodes[end.peer]
             simulator.sim_add_port(node, end.port, peer, end.peer_port, nanoseconds(end.link.delay))
-        for host in scenario.hosts:
+        for host in topology.hosts:
             for end in topology.ports_of(host):
                 port = end.settings
                 shape = Shape(port.rate, port.buffer_bytes, port.frame_bytes)
                 Queues(simulator, self.nodes[host]).shape(end.port, shape)
-        for name in scenario.switches:
+        for name in topology.switches:
             self._add_queues(name)
         self._add_routes()
 
@@ -95,7 +94,7 @@ class Network:
         program = load_pipeline().json_path.read_bytes()
         return {
             name: Core(program, seed=random.Random(f"{seed}/{name}").getrandbits(64))
-            for name in self._scenario.switches
+            for name in self._topology.switches
             if self._rated(name, rival=False) or self._untrusted(name)
         }
 

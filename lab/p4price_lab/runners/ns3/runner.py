@@ -10,9 +10,9 @@ from contextlib import suppress
 from typing import IO
 
 from p4price.errors import P4PriceError
+from p4price_lab.plan import Plan
 from p4price_lab.results.recording import Recording
 from p4price_lab.runners.ns3.build import simulator_library
-from p4price_lab.scenario import Scenario
 from p4price_lab.stopping import Stop
 
 # With our own search path, and not the working directory, which may hold anything.
@@ -23,13 +23,10 @@ _START = (
 _TAIL_BYTES = 2000
 
 
-def run(
-    scenario: Scenario, *, seed: int, progress: Callable[[float], None], stop: Stop | None = None
-) -> Recording:
+def run(plan: Plan, *, progress: Callable[[float], None], stop: Stop | None = None) -> Recording:
     """`progress` is given the simulated seconds done."""
     stop = stop or Stop()
-    scenario.check_target("ns3")
-    job = pickle.dumps((simulator_library(), scenario, seed))
+    job = pickle.dumps((simulator_library(), plan))
     with (
         tempfile.TemporaryFile() as request,
         tempfile.TemporaryFile() as log,

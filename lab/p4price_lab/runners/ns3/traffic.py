@@ -1,11 +1,15 @@
-"""Starts a scenario's flows in the simulator, and reads what became of them."""
+"""Starts a plan's flows in the simulator, and reads what became of them."""
 
 import math
+from collections.abc import Callable
 from ctypes import CDLL, c_uint64
+from functools import partial
+from typing import Any
 
-from p4price_hosts.media.native import Plan
-from p4price_hosts.media.playlist import outcome_of
+from p4price_hosts.media.playlist import Playlist, outcome_of
 from p4price_hosts.view import note_view
+from p4price_lab import workloads
+from p4price_lab.plan import FlowGroup, Plan
 from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, FlowTrace, count_delays
 from p4price_lab.runners.ns3.library import (
     UNDER_WAY,
@@ -15,10 +19,6 @@ from p4price_lab.runners.ns3.library import (
     SenderSpec,
     nanoseconds,
 )
-from p4price_lab.scenario import FlowInstance, Scenario, Topology, senders_of, web_schedule
-from p4price_lab.scenario.marking import markings_of
-from p4price_lab.scenario.media import playlist_of
-from p4price_lab.scenario.workload import first_datagram, stream_rate
 
 _ALGORITHMS = {"reno": "TcpLinuxReno", "cubic": "TcpCubic", "bbr": "TcpBbr", "dctcp": "TcpDctcp"}
 _INITIAL_WINDOW = 10
@@ -29,95 +29,90 @@ _LONG_PATH = 0.1
 _HEADER_BYTES = {4: 52, 6: 72}
 _PRICE_OPTION_BYTES = 8
 _TCP_BEYOND_UDP_BYTES = 12
-# Each kind's number in api.h, and its payload in each direction.
-_PROBES = {"ping": (0, 56), "query": (1, 100), "connect": (2, 0)}
+_PROBE_KINDS: dict[type, int] = {workloads.Pings: 0, workloads.Queries: 1, workloads.Handshakes: 2}
 # Past this, making the samples would take longer than simulating the packets.
 _SAMPLE_BUDGET = 20_000
 _FEWEST_SAMPLES = 20
 
 
 class Traffic:
-    def __init__(
-        self, simulator: CDLL, scenario: Scenario, nodes: dict[str, int], seed: int, interval: float
-    ) -> None:
+    def __init__(self, simulator: CDLL, plan: Plan, nodes: dict[str, int], interval: float) -> None:
         """Flows are sampled at `interval`, or less often when there are many."""
         self._simulator = simulator
-        self._scenario = scenario
-        self._senders = senders_of(scenario)
-        self._topology = Topology(scenario)
-        self._markings = markings_of(scenario)
-        self._instances = list(scenario.flow_instances())
-        samples = max(_FEWEST_SAMPLES, _SAMPLE_BUDGET // max(len(self._instances), 1))
-        self.interval = interval * math.ceil(scenario.duration / samples / interval)
-        self._traces = [
-            FlowTrace(flow.name, index, feedback="transport" if flow.uses_own_law else None)
-            for flow, index, *_ in self._instances
-        ]
-        self._plans: dict[tuple[str, int], Plan] = {}
-        for instance in self._instances:
-            self._add(instance, nodes, seed)
-        self._views = [
-            (self._traces[number], simulator.sim_view(number).contents)
-            for number, (flow, *_) in enumerate(self._instances)
-            if flow.is_unpriced and flow.traffic == "bulk"
-        ]
+        self._plan = plan
+        samples = max(_FEWEST_SAMPLES, _SAMPLE_BUDGET // len(plan.flows))
+        self.interval = interval * math.ceil(plan.scenario.duration / samples / interval)
+        self._traces: list[FlowTrace] = []
+        self._views: list[tuple[FlowTrace, Any]] = []
+        self._readers: list[Callable[[], None]] = []  # each completes a trace at the end
+        adders: dict[type, Callable[[FlowSpec, FlowGroup, Any], None]] = {
+            workloads.Endless: self._add_endless,
+            workloads.Transfers: self._add_transfers,
+            workloads.Stream: self._add_stream,
+            Playlist: self._add_playlist,
+            **dict.fromkeys(_PROBE_KINDS, self._add_probes),
+        }
+        for flow in plan.flows:
+            group, settings = flow.group, flow.group.settings
+            feedback = "transport" if group.sender else None
+            self._traces.append(FlowTrace(settings.name, flow.index, feedback=feedback))
+            ends = nodes[settings.source], nodes[settings.destination]
+            spec = FlowSpec(*ends, nanoseconds(flow.start), nanoseconds(flow.stop), *group.marking)
+            adders[type(flow.workload)](spec, group, flow.workload)
 
     def tick(self, now: float, milestone: bool) -> None:
         totals, rtts = ((c_uint64 * len(self._traces))() for _ in range(2))
         self._simulator.sim_read_flows(totals, rtts)
-        for instance, trace, total, rtt in zip(
-            self._instances, self._traces, totals[:], rtts[:], strict=True
+        for flow, trace, total, rtt in zip(
+            self._plan.flows, self._traces, totals[:], rtts[:], strict=True
         ):
-            if instance.flow.traffic not in _PROBES:
-                known = rtt and now <= instance.stop
+            if type(flow.workload) not in _PROBE_KINDS:
+                known = rtt and now <= flow.stop
                 trace.samples.append(FlowSample(now, total, rtt / 1e9 if known else None))
         for trace, view in self._views:
             note_view(trace.views, now, view.read())
 
     def finish(self) -> list[FlowTrace]:
-        for number, (instance, trace) in enumerate(zip(self._instances, self._traces, strict=True)):
-            if instance.flow.is_stream:
-                trace.datagrams = self._datagrams(number)
-                if instance.flow.traffic == "voice":
-                    delays = self._simulator.sim_datagram_delays(number)[: trace.datagrams.received]
-                    trace.delay_counts = count_delays(delay / 1e9 for delay in delays)
-            elif plan := self._plans.get((trace.name, trace.index)):
-                trace.feedback = "transport"
-                trace.levels, trace.calls = outcome_of(plan)
-            elif instance.flow.traffic != "bulk":
-                trace.exchanges = self._exchanges(number, instance.flow.traffic == "web")
+        for read in self._readers:
+            read()
         return self._traces
 
-    def _add(self, instance: FlowInstance, nodes: dict[str, int], seed: int) -> None:
-        flow, index, start, stop, _ = instance
-        simulator = self._simulator
-        ends = nodes[flow.source], nodes[flow.destination]
-        spec = FlowSpec(*ends, nanoseconds(start), nanoseconds(stop), *self._markings[flow.name])
-        if flow.traffic == "bulk":
-            simulator.sim_add_bulk(spec, self._sender(instance))
-        elif flow.traffic == "web":
-            schedule = web_schedule(flow, index, seed, start, stop)
-            transfers = (ExchangeRecord * len(schedule))(
-                *(ExchangeRecord(nanoseconds(time), size, UNDER_WAY) for time, size in schedule)
-            )
-            simulator.sim_add_web(spec, self._sender(instance), transfers, len(transfers))
-        elif flow.is_media:
-            plan = self._plans[flow.name, index] = playlist_of(
-                self._scenario, instance, seed
-            ).plan()
-            simulator.sim_add_media(spec, plan)
-        elif rate := stream_rate(flow, self._scenario.ip):
-            spec.start_ns = nanoseconds(first_datagram(flow, index, seed, start))
-            simulator.sim_add_constant(spec, rate, flow.size, nanoseconds(self._scenario.warmup))
-        else:
-            kind, payload_bytes = _PROBES[flow.traffic]
-            simulator.sim_add_probes(spec, kind, max(1, nanoseconds(flow.interval)), payload_bytes)
+    def _at_end(self, read: Callable[..., None], *arguments: object) -> None:
+        """Has `read` complete the trace of the flow that is being added."""
+        self._readers.append(partial(read, len(self._traces) - 1, *arguments))
 
-    def _sender(self, instance: FlowInstance) -> SenderSpec:
-        flow = instance.flow
-        segment_bytes = self._scenario.mtu - _HEADER_BYTES[self._scenario.ip]
-        if law := self._senders.get(flow.name):
-            if self._markings[flow.name].slow_start_bit:
+    def _add_endless(self, spec: FlowSpec, group: FlowGroup, _: workloads.Endless) -> None:
+        self._simulator.sim_add_bulk(spec, self._sender(group))
+        if group.settings.is_unpriced:
+            view = self._simulator.sim_view(len(self._traces) - 1).contents
+            self._views.append((self._traces[-1], view))
+
+    def _add_transfers(self, spec: FlowSpec, group: FlowGroup, work: workloads.Transfers) -> None:
+        transfers = (ExchangeRecord * len(work.schedule))(
+            *(ExchangeRecord(nanoseconds(time), size, UNDER_WAY) for time, size in work.schedule)
+        )
+        self._simulator.sim_add_web(spec, self._sender(group), transfers, len(transfers))
+        self._at_end(partial(self._read_exchanges, with_unfinished=True))
+
+    def _add_stream(self, spec: FlowSpec, _: FlowGroup, stream: workloads.Stream) -> None:
+        spec.start_ns, warmup = nanoseconds(stream.first), nanoseconds(self._plan.scenario.warmup)
+        self._simulator.sim_add_constant(spec, stream.rate, stream.size, warmup)
+        self._at_end(self._read_datagrams, stream)
+
+    def _add_playlist(self, spec: FlowSpec, _: FlowGroup, playlist: Playlist) -> None:
+        self._simulator.sim_add_media(spec, played := playlist.plan())
+        self._at_end(self._read_played, played)
+
+    def _add_probes(self, spec: FlowSpec, _: FlowGroup, probes: workloads.Periodic) -> None:
+        interval = max(1, nanoseconds(probes.interval))
+        self._simulator.sim_add_probes(spec, _PROBE_KINDS[type(probes)], interval, probes.size)
+        self._at_end(self._read_exchanges)
+
+    def _sender(self, group: FlowGroup) -> SenderSpec:
+        flow = group.settings
+        segment_bytes = group.slot.mtu - _HEADER_BYTES[group.slot.ip]
+        if law := group.sender:
+            if group.marking.slow_start_bit:
                 segment_bytes -= _TCP_BEYOND_UDP_BYTES
             if law.signal == "explicit":
                 segment_bytes -= _PRICE_OPTION_BYTES
@@ -130,20 +125,28 @@ class Traffic:
             initial_window=math.ceil(flow.initial_window or _INITIAL_WINDOW),
             ecn=flow.ecn,
             paced=flow.paced or algorithm == "bbr",  # which is nothing without its pace
-            long_path=self._topology.base_rtt(flow.source, flow.destination) >= _LONG_PATH,
+            long_path=group.base_rtt >= _LONG_PATH,
         )
 
-    def _exchanges(self, number: int, with_unfinished: bool) -> list[Exchange]:
+    def _read_exchanges(self, number: int, with_unfinished: bool = False) -> None:
         count = c_uint64()
         records = self._simulator.sim_exchanges(number, count)
-        return [
+        self._traces[number].exchanges = [
             Exchange(r.start_ns / 1e9, r.bytes, r.duration_ns / 1e9 if r.duration_ns >= 0 else None)
             for r in records[: count.value]
             if with_unfinished or r.duration_ns != UNDER_WAY
         ]
 
-    def _datagrams(self, number: int) -> Datagrams:
-        counts = DatagramCounts()
+    def _read_datagrams(self, number: int, stream: workloads.Stream) -> None:
+        trace, counts = self._traces[number], DatagramCounts()
         self._simulator.sim_read_datagrams(number, counts)
         delays = (counts.mean_delay_ns / 1e9, counts.p99_delay_ns / 1e9) if counts.received else ()
-        return Datagrams(counts.received + counts.lost, counts.received, *delays)
+        trace.datagrams = Datagrams(counts.received + counts.lost, counts.received, *delays)
+        if stream.keeps_delays:
+            each = self._simulator.sim_datagram_delays(number)[: counts.received]
+            trace.delay_counts = count_delays(delay / 1e9 for delay in each)
+
+    def _read_played(self, number: int, played: Any) -> None:
+        trace = self._traces[number]
+        trace.feedback = "transport"
+        trace.levels, trace.calls = outcome_of(played)

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Protocol
 
 from p4price.errors import P4PriceError
+from p4price_lab.plan import Plan
 from p4price_lab.results.recording import Recording
 from p4price_lab.runners.ns3.build import find_ns3
 from p4price_lab.runners.ns3.library import nanoseconds, open_simulator
 from p4price_lab.runners.ns3.network import Network
 from p4price_lab.runners.ns3.traffic import Traffic
-from p4price_lab.scenario import Scenario
 
 _LONGEST_INTERVAL = 0.1
 _FEWEST_INTERVALS = 100
@@ -41,15 +41,14 @@ class Progress:
 
 def simulate(
     library: Path,
-    scenario: Scenario,
-    seed: int,
+    plan: Plan,
     report: Callable[[float], None],
     is_stopped: Callable[[], bool],
 ) -> Recording:
-    simulator = open_simulator(library, seed)
+    scenario, simulator = plan.scenario, open_simulator(library, plan.seed)
     interval = min(_LONGEST_INTERVAL, scenario.duration / _FEWEST_INTERVALS)
-    network = Network(simulator, scenario, seed, interval)
-    traffic = Traffic(simulator, scenario, network.nodes, seed, interval)
+    network = Network(simulator, plan, interval)
+    traffic = Traffic(simulator, plan, network.nodes, interval)
     progress = Progress(scenario.duration / _FEWEST_INTERVALS, report)
     tickers: list[Ticker] = [*network.meters, traffic, progress]
 
@@ -73,7 +72,7 @@ def simulate(
             network.meters[number].end_warmup()
     return Recording(
         target="ns3",
-        seed=seed,
+        seed=plan.seed,
         links=[trace for meter in network.meters for trace in meter.finish()],
         flows=traffic.finish(),
         environment={"ns3": find_ns3().release},
@@ -101,9 +100,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: stops.append(number))
     for number in (signal.SIGINT, signal.SIGHUP):  # the terminal's signals are for the parent
         signal.signal(number, signal.SIG_IGN)
-    library, scenario, seed = pickle.load(sys.stdin.buffer)
+    library, plan = pickle.load(sys.stdin.buffer)
     try:
-        answer(simulate(library, scenario, seed, answer, lambda: bool(stops)))
+        answer(simulate(library, plan, answer, lambda: bool(stops)))
     except P4PriceError as error:
         answer(error)
     # ns-3's globals would be destroyed in no safe order.

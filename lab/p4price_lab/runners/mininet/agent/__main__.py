@@ -9,35 +9,35 @@ from multiprocessing.connection import Connection
 
 from p4price.errors import P4PriceError
 from p4price_hosts import mark_slow_start
+from p4price_hosts.media.playlist import Playlist
+from p4price_lab import workloads
 from p4price_lab.runners.mininet.agent import bulk, constant, media, probes, tcp, udp, web
 from p4price_lab.runners.mininet.agent.endpoint import Clock, Endpoint, Tasks
-from p4price_lab.runners.mininet.agent.messages import Job, Plan, Report
+from p4price_lab.runners.mininet.agent.messages import HostPlan, Job, Report
 
-# Each kind of traffic's source and sink.
-ENDPOINTS: dict[str, tuple[type[Endpoint], type[Endpoint]]] = {
-    "bulk": (bulk.BulkSource, bulk.BulkSink),
-    "web": (web.WebSource, web.WebSink),
-    "constant": (constant.ConstantSource, constant.ConstantSink),
-    "voice": (constant.ConstantSource, constant.VoiceSink),
-    "video": (media.MediaSource, media.MediaSink),
-    "calls": (media.MediaSource, media.MediaSink),
-    "ping": (probes.PingSource, Endpoint),
-    "query": (probes.QuerySource, probes.QuerySink),
-    "connect": (probes.ConnectSource, tcp.TcpSink),
+# Each workload's source and sink.
+ENDPOINTS: dict[type, tuple[type[Endpoint], type[Endpoint]]] = {
+    workloads.Endless: (bulk.BulkSource, bulk.BulkSink),
+    workloads.Transfers: (web.WebSource, web.WebSink),
+    workloads.Stream: (constant.ConstantSource, constant.ConstantSink),
+    workloads.Pings: (probes.PingSource, Endpoint),
+    workloads.Queries: (probes.QuerySource, probes.QuerySink),
+    workloads.Handshakes: (probes.ConnectSource, tcp.TcpSink),
+    Playlist: (media.MediaSource, media.MediaSink),
 }
-UDP_ENDPOINTS: dict[str, tuple[type[Endpoint], type[Endpoint]]] = {
-    "bulk": (udp.BulkSource, udp.UdpSink),
-    "web": (udp.WebSource, udp.UdpSink),
+UDP_ENDPOINTS: dict[type, tuple[type[Endpoint], type[Endpoint]]] = {
+    workloads.Endless: (udp.BulkSource, udp.UdpSink),
+    workloads.Transfers: (udp.WebSource, udp.UdpSink),
 }
 _UNTIL_EXIT = ExitStack()  # what it holds goes with the host's namespace
 
 
 def _kinds(job: Job) -> tuple[type[Endpoint], type[Endpoint]]:
-    return (UDP_ENDPOINTS if job.over_udp else ENDPOINTS)[job.traffic]
+    return (UDP_ENDPOINTS if job.over_udp else ENDPOINTS)[type(job.workload)]
 
 
 async def serve(runner: Connection) -> None:
-    plan: Plan = runner.recv()
+    plan: HostPlan = runner.recv()
     if plan.slow_start_on:
         _UNTIL_EXIT.enter_context(mark_slow_start(plan.slow_start_on))
     clock, tasks = Clock(), Tasks()

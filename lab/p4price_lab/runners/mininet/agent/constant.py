@@ -10,6 +10,7 @@ import time
 
 from p4price_lab.results.recording import count_delays
 from p4price_lab.runners.mininet.agent.endpoint import Endpoint
+from p4price_lab.workloads import Stream
 
 _SENT_AT = struct.Struct("!d")
 _SO_TIMESTAMPNS = 35
@@ -29,11 +30,13 @@ def _wall_clock_lead() -> float:
 
 
 class ConstantSource(Endpoint):
+    workload: Stream
+
     async def run(self) -> None:
-        padding = bytes(max(0, self.job.size - _SENT_AT.size))
+        padding = bytes(max(0, self.workload.size - _SENT_AT.size))
         with self.datagram_socket() as sock:
             sock.connect(self.destination)
-            for count, moment in enumerate(self.ticks()):
+            for count, moment in enumerate(self.ticks(self.workload)):
                 # When behind, catch up in bursts, between which the host's other work can run.
                 if moment > self.clock.now() or count % 64 == 0:
                     await self.clock.sleep_until(moment)
@@ -49,6 +52,8 @@ class ConstantSource(Endpoint):
 
 class ConstantSink(Endpoint):
     """Reads in batches. The kernel stamps each arrival, so that waiting adds no delay."""
+
+    workload: Stream
 
     def prepare(self) -> None:
         self._sock = self.datagram_socket()
@@ -100,9 +105,5 @@ class ConstantSink(Endpoint):
         if delays:
             self.measured.mean_delay = sum(delays) / len(delays)
             self.measured.p99_delay = delays[math.ceil(0.99 * len(delays)) - 1]
-
-
-class VoiceSink(ConstantSink):
-    def finish(self) -> None:
-        super().finish()
-        self.measured.delay_counts = count_delays(self._delays)
+        if self.workload.keeps_delays:
+            self.measured.delay_counts = count_delays(delays)

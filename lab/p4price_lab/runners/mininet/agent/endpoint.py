@@ -8,7 +8,8 @@ from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
 from p4price_hosts.sender import UNPRICED_LAWS
-from p4price_lab.runners.mininet.agent.messages import Job, Measured, Plan
+from p4price_lab.runners.mininet.agent.messages import HostPlan, Job, Measured
+from p4price_lab.workloads import Endless, Periodic
 
 _SO_RCVBUFFORCE = 33
 _DATAGRAM_BUFFER_BYTES = 16 << 20
@@ -47,8 +48,9 @@ class Tasks:
 class Endpoint:
     """One end of a job."""
 
-    def __init__(self, job: Job, plan: Plan, clock: Clock, tasks: Tasks) -> None:
+    def __init__(self, job: Job, plan: HostPlan, clock: Clock, tasks: Tasks) -> None:
         self.job = job
+        self.workload: Any = job.workload  # each subclass declares the type that it plays
         self.plan = plan
         self.clock = clock
         self.tasks = tasks
@@ -71,13 +73,13 @@ class Endpoint:
 
     @property
     def has_view(self) -> bool:
-        return getattr(self.job.sender, "law", None) in UNPRICED_LAWS and self.job.traffic == "bulk"
+        return getattr(self.job.sender, "law", None) in UNPRICED_LAWS and isinstance(
+            self.workload, Endless
+        )
 
-    def ticks(self) -> Iterator[float]:
-        """The job's start, and each interval after it until its stop."""
-        job = self.job
-        count = math.ceil((job.stop - job.start) / job.interval - 1e-9)
-        return (job.start + tick * job.interval for tick in range(count))
+    def ticks(self, workload: Periodic) -> Iterator[float]:
+        count = math.ceil((self.job.stop - workload.first) / workload.interval - 1e-9)
+        return (workload.first + tick * workload.interval for tick in range(count))
 
     def datagram_socket(self, protocol: int = 0) -> socket.socket:
         sock = socket.socket(self.family, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK, protocol)

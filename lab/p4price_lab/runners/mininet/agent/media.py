@@ -2,17 +2,18 @@
 
 import os
 
-from p4price_hosts.media.playlist import outcome_of
+from p4price_hosts.media.playlist import Playlist, outcome_of
 from p4price_hosts.udp.native import End, State, open_socket
 from p4price_lab.runners.mininet.agent.endpoint import Endpoint
 from p4price_lab.runners.mininet.agent.udp import shared_loop
 
 
 class MediaSource(Endpoint):
+    workload: Playlist
+
     def prepare(self) -> None:
-        assert self.job.playlist
         shared_loop()
-        self._plan = self.job.playlist.plan()
+        self._plan = self.workload.plan()
         self._sock = self.classed(open_socket(self.family))
         self._sock.connect(self.destination)
         self._player: End | None = None

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from p4price_hosts import PricedTcp, Sender
-from p4price_hosts.media.playlist import Call, LevelSample, Playlist
+from p4price_hosts.media.playlist import Call, LevelSample
 from p4price_hosts.view import View
+from p4price_lab.workloads import Workload
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class Job:
     """One instance of a flow. The agents at both its ends get the same job."""
 
     number: int
-    traffic: str
+    workload: Workload
     over_udp: bool  # our own transport in place of TCP
     mtu: int
     start: float
@@ -21,16 +22,12 @@ class Job:
     port: int
     sender: Sender | str  # a priced sender, or the name of a kernel algorithm
     tcp_ecn: int  # the sysctl's value for this job's SYNs
-    size: int  # of a datagram's payload
-    interval: float  # between datagrams or probes
-    transfers: list[tuple[float, int]]  # web traffic's starts and sizes
     dscp: int = 0  # of the packets in both directions
     slow_start_bit: bool = False
-    playlist: Playlist | None = None  # of video or calls
 
 
 @dataclass
-class Plan:
+class HostPlan:
     sources: list[Job]
     sinks: list[Job]
     sample_times: list[float]

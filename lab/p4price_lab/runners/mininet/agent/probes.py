@@ -7,6 +7,7 @@ import struct
 
 from p4price_lab.runners.mininet.agent.endpoint import Endpoint
 from p4price_lab.runners.mininet.agent.tcp import TcpSource, tcp_info
+from p4price_lab.workloads import Periodic
 
 _NUMBER = struct.Struct("!I")
 _ICMP_HEADER_BYTES = 8
@@ -17,12 +18,14 @@ _ECHO_REQUEST = {
 
 
 class Prober(Endpoint):
+    workload: Periodic
+
     def prepare(self) -> None:
         self._starts: list[float] = []
         self._durations: dict[int, float] = {}
 
     async def run(self) -> None:
-        for number, moment in enumerate(self.ticks()):
+        for number, moment in enumerate(self.ticks(self.workload)):
             await self.clock.sleep_until(moment)
             if (now := self.clock.now()) >= self.plan.duration:
                 break
@@ -37,7 +40,7 @@ class Prober(Endpoint):
 
     def finish(self) -> None:
         self.measured.exchanges = [
-            (start, self.job.size, self._durations.get(number))
+            (start, self.workload.size, self._durations.get(number))
             for number, start in enumerate(self._starts)
         ]
 
@@ -54,7 +57,7 @@ class QuerySource(Prober):
 
     def probe(self, number: int) -> None:
         with contextlib.suppress(BlockingIOError):
-            self._sock.send(self._header + _NUMBER.pack(number).ljust(self.job.size, b"\0"))
+            self._sock.send(self._header + _NUMBER.pack(number).ljust(self.workload.size, b"\0"))
 
     def _receive(self) -> None:
         with contextlib.suppress(BlockingIOError):

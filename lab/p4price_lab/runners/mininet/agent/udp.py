@@ -10,6 +10,7 @@ from p4price_hosts import Sender
 from p4price_hosts.udp.native import ENDLESS, End, Loop, State, open_socket
 from p4price_hosts.view import note_view
 from p4price_lab.runners.mininet.agent.endpoint import Endpoint
+from p4price_lab.workloads import Transfers
 
 _LABEL_BYTES = 4
 
@@ -69,8 +70,10 @@ class BulkSource(UdpSource):
 
 
 class WebSource(UdpSource):
+    workload: Transfers
+
     async def run(self) -> None:
-        for number, (start, size) in enumerate(self.job.transfers):
+        for number, (start, size) in enumerate(self.workload.schedule):
             await self.clock.sleep_until(start)
             self.begin(max(size, _LABEL_BYTES), label=number)
 
@@ -81,7 +84,8 @@ class UdpSink(Endpoint):
     def prepare(self) -> None:
         self._sock = self.classed(open_socket(self.family))
         self._sock.bind(self.destination)
-        self._arrivals_ns = (ctypes.c_uint64 * max(1, len(self.job.transfers)))()
+        self._schedule = self.workload.schedule if isinstance(self.workload, Transfers) else []
+        self._arrivals_ns = (ctypes.c_uint64 * max(1, len(self._schedule)))()
         self._sink = shared_loop().add_sink(self._sock, arrivals=self._arrivals_ns)
 
     def sample(self) -> None:
@@ -90,7 +94,7 @@ class UdpSink(Endpoint):
     def finish(self) -> None:
         if self._sink.report().state > State.DONE:
             self.measured.problem = "lost its receiver"
-        for (start, size), arrival_ns in zip(self.job.transfers, self._arrivals_ns, strict=False):
+        for (start, size), arrival_ns in zip(self._schedule, self._arrivals_ns, strict=False):
             end = arrival_ns / 1e9 - self.clock.epoch
             is_finished = arrival_ns and end <= self.plan.duration
             self.measured.exchanges.append((start, size, end - start if is_finished else None))

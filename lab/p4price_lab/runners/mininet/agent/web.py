@@ -13,16 +13,18 @@ from p4price_lab.runners.mininet.agent.tcp import (
     tcp_info,
     wait_for_bytes,
 )
+from p4price_lab.workloads import Transfers
 
 # A transfer's first bytes give its place in the schedule, which both ends hold.
 _HEADER = struct.Struct("!I")
 
 
 class WebSource(TcpSource):
+    workload: Transfers
     _latest_rtt: float | None = None
 
     async def run(self) -> None:
-        for number, (start, size) in enumerate(self.job.transfers):
+        for number, (start, size) in enumerate(self.workload.schedule):
             await self.clock.sleep_until(start)
             self.tasks.spawn(self._transfer(number, size - _HEADER.size))
 
@@ -41,6 +43,8 @@ class WebSource(TcpSource):
 
 
 class WebSink(TcpSink):
+    workload: Transfers
+
     def prepare(self) -> None:
         super().prepare()
         self._open: set[socket.socket] = set()
@@ -53,7 +57,7 @@ class WebSink(TcpSink):
             with contextlib.suppress(ConnectionError, TimeoutError):
                 await wait_for_bytes(sock, _HEADER.size)
                 (number,) = _HEADER.unpack(sock.recv(_HEADER.size))
-                await discard(sock, self.job.transfers[number][1] - _HEADER.size)
+                await discard(sock, self.workload.schedule[number][1] - _HEADER.size)
                 self._ends[number] = self.clock.now()
             self._open.remove(sock)
             self._closed_bytes += tcp_info(sock).bytes_received
@@ -63,7 +67,7 @@ class WebSink(TcpSink):
         self.measured.received_bytes.append(self._closed_bytes + open_bytes)
 
     def finish(self) -> None:
-        for number, (start, size) in enumerate(self.job.transfers):
+        for number, (start, size) in enumerate(self.workload.schedule):
             end = self._ends.get(number)
             duration = end - start if end is not None and end <= self.plan.duration else None
             self.measured.exchanges.append((start, size, duration))

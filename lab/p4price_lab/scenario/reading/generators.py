@@ -14,7 +14,7 @@ from p4price.base.fields import BufferSize, Delay, Rate, choice, ranged, whole
 from p4price.base.model import Model
 from p4price.base.problems import Place, Problem
 from p4price.settings.port import MAX_PORT
-from p4price_lab.scenario.link import Link, LinkQueue, LinkSettings
+from p4price_lab.scenario.model.link import Link, LinkQueue, LinkSettings
 
 MAX_SENDERS = MAX_PORT - 1  # the bottleneck takes one port
 MAX_BOTTLENECKS = 100

@@ -11,12 +11,12 @@ from pydantic import Field, ValidationError
 from p4price.base.model import problems_in
 from p4price.base.problems import Place, Problem, ProblemsError, printable
 from p4price.settings.document import MAX_PROBLEMS_SHOWN, Document, parse_document, read_document
-from p4price_lab.scenario.dealing import FlowEntry
-from p4price_lab.scenario.flow import Flow
-from p4price_lab.scenario.generators import Generated, Generator
-from p4price_lab.scenario.media import beside
-from p4price_lab.scenario.overrides import apply_overrides
-from p4price_lab.scenario.scenario import MAX_FLOW_ENTRIES, Origin, Scenario, ScenarioSettings
+from p4price_lab.scenario.checks import scenario_problems
+from p4price_lab.scenario.model.flow import Flow
+from p4price_lab.scenario.model.scenario import MAX_FLOW_ENTRIES, Origin, Scenario, ScenarioSettings
+from p4price_lab.scenario.reading.entries import FlowEntry
+from p4price_lab.scenario.reading.generators import Generated, Generator
+from p4price_lab.scenario.reading.overrides import apply_overrides
 
 
 class _ScenarioFile(ScenarioSettings):
@@ -48,16 +48,26 @@ def scenario_from(document: Document, overrides: Mapping[str, object] | None = N
     data.setdefault("name", printable(PurePath(document.source).stem).strip() or file.name)
     if file.topology:
         data |= _with_generated(file, file.topology.generate(), origin)
-    flows = _dealt_flows(file, data.get("hosts", ()), origin)
-    data["flows"] = [beside(flow, document.source) for flow in flows]
-    if data["flows"] != flows:  # a copy of the text, in another folder, would lose its traces
+    flows = _expanded_flows(file, data.get("hosts", ()), origin)
+    data["flows"] = [_beside(flow, document.source) for flow in flows]
+    if data["flows"] != flows:  # a copy of the text, in another folder, would lose its files
         origin.document = replace(document, text="")
     try:
         scenario = Scenario.model_validate(data)
     except ValidationError as error:
         raise document.error(map(origin.in_file, problems_in(error))) from None
     scenario._origin = origin
+    scenario.refuse(scenario_problems(scenario))
     return scenario
+
+
+def _beside(flow: Flow, file: str) -> Flow:
+    """The flow with its paths made absolute, from the folder of the scenario's file."""
+    paths = {
+        key: os.path.abspath(os.path.join(os.path.dirname(file), os.path.expanduser(path)))
+        for key, path in flow.files.items()
+    }
+    return flow.model_copy(update=paths) if paths else flow
 
 
 def _with_generated(file: _ScenarioFile, network: Generated, origin: Origin) -> dict[str, Any]:
@@ -76,12 +86,12 @@ def _with_generated(file: _ScenarioFile, network: Generated, origin: Origin) -> 
     return data
 
 
-def _dealt_flows(file: _ScenarioFile, hosts: list[str], origin: Origin) -> list[Flow]:
+def _expanded_flows(file: _ScenarioFile, hosts: list[str], origin: Origin) -> list[Flow]:
     flows: list[Flow] = []
     problems: list[Problem] = []
     for index, entry in enumerate(file.flows):
         try:
-            for flow in entry.deal(f"flow{index + 1}", hosts):
+            for flow in entry.expand(f"flow{index + 1}", hosts):
                 origin.places["flows", len(flows)] = ("flows", index)
                 flows.append(flow)
         except (ProblemsError, ValidationError) as error:

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
 
 from p4price.base.units import format_rate, format_time, rough_time
 from p4price.laws import make_law
 from p4price.settings import Port, Queue
 from p4price.settings.describe import counted
-from p4price_lab.scenario.flow import Flow
-from p4price_lab.scenario.scenario import Scenario
+from p4price_lab.plan.flows import FlowGroup
+from p4price_lab.scenario.model.flow import Flow
+from p4price_lab.scenario.model.scenario import Scenario
+from p4price_lab.scenario.weights import peak_sum
 
 _PRICED_MIN_WINDOW = 0.05  # P4P_DEFAULT_MIN_WINDOW in hosts/laws/sender.h
 _TCP_MIN_WINDOW = 2
@@ -21,15 +22,14 @@ _LEAST_BUFFER_PACKETS = 5
 _FULL = 0.9
 
 
-def crowding_notes(
-    scenario: Scenario,
-    port: Port,
-    flows: Sequence[Flow],
-    base_rtt: Callable[[Flow], float],
-    marks_per_weight: float,
-) -> Iterator[str]:
-    """`flows` are the bulk flows that cross the port."""
-    count = round(_peak(scenario, flows, lambda flow: 1))
+def crowding_notes(scenario: Scenario, port: Port, groups: Sequence[FlowGroup]) -> Iterator[str]:
+    """`groups` are the greedy flows that cross the port."""
+
+    def peak(amount: Callable[[FlowGroup], float]) -> float:
+        measured = (group for group in groups if group.slot.stop > scenario.warmup)
+        return peak_sum(scenario, ((group.settings, amount(group)) for group in measured))
+
+    flows, count = [group.settings for group in groups], round(peak(lambda _: 1))
     if port.rate is None or not count:
         return
     law, link = make_law(0, port), f"{format_rate(port.rate)}/s"
@@ -48,8 +48,7 @@ def crowding_notes(
             f"Give a target of {rough_time(4 * packet_time)} or more, or a smaller mtu."
         )
 
-    demand = _peak(scenario, flows, lambda flow: flow.weight * _pays_for_rate(flow))
-    demand *= marks_per_weight * packet_time
+    demand = packet_time * peak(lambda g: g.slot.marks_per_s * _pays_for_rate(g.settings))
     if port.queue.price_rule and demand > _most_demand(port.queue, flows):
         yield (
             f"the weights of {counted(count, 'flow')} ask for {demand:.3g} times as many marks as "
@@ -64,7 +63,7 @@ def crowding_notes(
         )
 
     queue = (law.usual_wait if law else 0) or buffered * packet_time
-    least = _peak(scenario, flows, lambda flow: _min_window(flow) / (base_rtt(flow) + queue))
+    least = peak(lambda group: _min_window(group.settings) / (group.base_rtt + queue))
     if law is not None and least * packet_time > 1:
         yield (
             f"{counted(count, 'flow')} are too many for {link}: at their smallest windows they "
@@ -98,14 +97,3 @@ def _min_window(flow: Flow) -> float:
     if flow.is_priced:
         return flow.min_window or _PRICED_MIN_WINDOW
     return 0 if flow.sender == "mcp" else _TCP_MIN_WINDOW  # MCP sets a rate
-
-
-def _peak(scenario: Scenario, flows: Sequence[Flow], amount: Callable[[Flow], float]) -> float:
-    """The largest sum over the flows that run at one time after the warm-up."""
-    steps: list[tuple[float, float]] = []
-    for flow in flows:
-        if (stop := scenario.stop_of(flow)) > scenario.warmup:
-            each = amount(flow)
-            steps += [(flow.start_of(index), each) for index in range(flow.count)]
-            steps.append((stop, -each * flow.count))
-    return max(accumulate(step for _, step in sorted(steps)), default=0)

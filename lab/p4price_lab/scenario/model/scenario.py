@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -12,14 +12,12 @@ from pydantic import BeforeValidator, Field, PrivateAttr
 from p4price.base import units
 from p4price.base.fields import Flag, Mtu, NodeName, Period, Time, ranged, whole
 from p4price.base.model import Model
-from p4price.base.problems import Place, Problem, quoted, suggestion
-from p4price.errors import InputError
+from p4price.base.problems import Place, Problem, quoted
 from p4price.settings.document import Document
 from p4price.settings.network import MAX_ROUTES
-from p4price_lab.scenario.checks import TARGETS, scenario_problems, target_problems
-from p4price_lab.scenario.flow import MARKS_PER_WEIGHT, PRICED_KEYS, Flow, FlowInstance, Label
-from p4price_lab.scenario.link import Link
-from p4price_lab.scenario.weights import automatic_scale
+from p4price_lab.scenario.model.flow import Flow, Label
+from p4price_lab.scenario.model.link import Link
+from p4price_lab.scenario.model.sender_keys import PRICED_KEYS
 
 MAX_HOSTS = MAX_ROUTES  # a switch holds one route for each
 MAX_SWITCHES = 256
@@ -78,12 +76,11 @@ class ScenarioSettings(Model):
 
 
 class Scenario(ScenarioSettings):
+    """Loading it, or running it, checks that its parts fit together."""
+
     flows: tuple[Flow, ...] = Field(max_length=MAX_FLOW_ENTRIES)
 
     _origin: Origin = PrivateAttr(default_factory=lambda: Origin(Document("scenario")))
-
-    def _problems(self) -> Iterator[Problem]:
-        return scenario_problems(self)
 
     @property
     def source_text(self) -> str:
@@ -109,22 +106,6 @@ class Scenario(ScenarioSettings):
     def stop_of(self, flow: Flow) -> float:
         return self.duration if flow.stop is None else min(flow.stop, self.duration)
 
-    def weight_factor(self) -> float:
-        """The number that `weight_scale` stands for."""
-        return automatic_scale(self) if self.weight_scale == "auto" else self.weight_scale
-
-    def marks_per_weight(self) -> float:
-        """The marks a second that a weight of 1 pays here."""
-        return MARKS_PER_WEIGHT * self.weight_factor()
-
-    def flow_instances(self) -> list[FlowInstance]:
-        marks = self.marks_per_weight()
-        return [
-            FlowInstance(flow, index, flow.start_of(index), self.stop_of(flow), flow.weight * marks)
-            for flow in self.flows
-            for index in range(flow.count)
-        ]
-
     def baseline(self) -> "Scenario":
         """The same network and traffic with Cubic for each sender of ours, and drop-tail queues."""
         data = self.model_dump(mode="json", by_alias=True, exclude_unset=True)
@@ -138,13 +119,7 @@ class Scenario(ScenarioSettings):
                     entry.pop(key, None)
         return Scenario.model_validate(data)
 
-    def check_target(self, name: str) -> None:
-        """Raise InputError for whatever the target cannot run."""
-        if name not in TARGETS:
-            raise InputError(f"unknown target {quoted(name)}; {suggestion(name, TARGETS)}")
-        self.refuse(target_problems(self, name))
-
-    def refuse(self, problems: Iterator[Problem]) -> None:
+    def refuse(self, problems: Iterable[Problem]) -> None:
         """Raise InputError for these, if there are any, with their lines in the file."""
         if found := list(problems):
             raise self._origin.document.error(map(self._origin.in_file, found))

@@ -1,4 +1,4 @@
-"""A flow as the file gives it, and how its `count` is dealt over several hosts."""
+"""A flow as the file gives it, and how its `count` is spread over several hosts."""
 
 import fnmatch
 import math
@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from p4price.base.problems import Problem, ProblemsError, listed, quoted
-from p4price_lab.scenario.flow import Flow, FlowSettings, Label, parse_label
+from p4price_lab.scenario.model.flow import Flow, FlowSettings, Label, parse_label
 
 
 def _one_or_more(value: object) -> tuple[str, ...]:
@@ -24,7 +24,7 @@ class FlowEntry(FlowSettings):
     source: Hosts = Field(alias="from")
     destination: Hosts = Field(alias="to")
 
-    def deal(self, default_name: str, hosts: Sequence[str]) -> list[Flow]:
+    def expand(self, default_name: str, hosts: Sequence[str]) -> list[Flow]:
         """One Flow for each pair of hosts. Raises ProblemsError."""
         name = self.name or default_name
         sources = _matching(self.source, hosts, "from")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -14,9 +15,10 @@ from typing import TYPE_CHECKING
 
 from p4price.pipeline import load_pipeline
 from p4price.settings import SwitchSettings
+from p4price_lab.plan import Plan
 from p4price_lab.runners.mininet.network import Network
 from p4price_lab.runners.mininet.processes import Peer, Process
-from p4price_lab.scenario import LinkEnd, Scenario
+from p4price_lab.scenario import LinkEnd
 from p4price_switch import delayline, native
 from p4price_switch.forwarder import Link
 
@@ -32,17 +34,23 @@ _BMV2 = "simple_switch_grpc"
 Counters = dict[tuple[str, int], dict[str, float]]
 
 
-class Target(ABC):
-    def __init__(self, scenario: Scenario, seed: int) -> None:
-        self.scenario = scenario
-        self.seed = seed
-        self.network = Network(scenario, self._needs_line)
+class Switches(ABC):
+    name: str  # of the target
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.network = Network(plan, self._needs_line)
         self.processes: list[Process] = []
         self.settings: dict[str, SwitchSettings] = {}
 
     @staticmethod
     def unavailable() -> str | None:
         return None
+
+    @staticmethod
+    def programs() -> dict[str, str]:
+        """What tells the version of each that is not ours."""
+        return {}
 
     @staticmethod
     @abstractmethod
@@ -52,7 +60,7 @@ class Target(ABC):
     def start(self) -> None:
         """Returns once every switch accepts connections."""
         starting = []
-        for number, name in enumerate(self.scenario.switches, 1):
+        for number, name in enumerate(self.plan.topology.switches, 1):
             place = {
                 "address": f"127.0.0.1:{_GRPC_PORTS + number}",
                 "device_id": number,
@@ -85,14 +93,16 @@ class Target(ABC):
         return [_GRPC_PORTS + number]
 
 
-class Builtin(Target):
+class Builtin(Switches):
     """The switch itself delays its links, and shapes what arrives from a host."""
 
-    def __init__(self, scenario: Scenario, seed: int) -> None:
+    name = "builtin"
+
+    def __init__(self, plan: Plan) -> None:
         # They load their code while the network is built.
         command = [sys.executable, "-m", "p4price_switch.serving"]
-        self._switches = {name: Peer(f"switch {name}", command) for name in scenario.switches}
-        super().__init__(scenario, seed)
+        self._switches = {name: Peer(f"switch {name}", command) for name in plan.topology.switches}
+        super().__init__(plan)
 
     @staticmethod
     def build() -> None:
@@ -126,7 +136,7 @@ class Builtin(Target):
             "links": {end.port: self._link(end) for end in self.network.topology.ports_of(switch)},
             "tcp_port": _GRPC_PORTS + number,
             "device_id": number,
-            "seed": (self.seed * 1000 + number) % 2**32,
+            "seed": (self.plan.seed * 1000 + number) % 2**32,
             "realtime": True,
         }
         self._switches[switch].send(options)
@@ -141,9 +151,10 @@ class Builtin(Target):
         return Link(interface, delay)
 
 
-class Bmv2(Target):
+class Bmv2(Switches):
     """Stock BMv2 does neither, so such links pass through one delay line."""
 
+    name = "bmv2"
     _line: Process | None = None
 
     @staticmethod
@@ -156,6 +167,11 @@ class Bmv2(Target):
         )
 
     @staticmethod
+    def programs() -> dict[str, str]:
+        status = os.stat(program) if (program := shutil.which(_BMV2)) else None
+        return {"BMv2": f"{status.st_size} {status.st_mtime_ns}"} if status else {}
+
+    @staticmethod
     def build() -> None:
         load_pipeline()
         native.delay_line_program()
@@ -164,7 +180,7 @@ class Bmv2(Target):
         lanes = []
         for end in self.network.topology.ports:
             source = self.network.line_interface(end)
-            sink = self.network.line_interface(self.network.peer(end))
+            sink = self.network.line_interface(self.plan.topology.opposite(end))
             if source and sink:
                 rate = end.link.rate if self.network.is_host(end.node) else None
                 buffer_bytes = end.settings.buffer_bytes if rate else 0
@@ -187,13 +203,13 @@ class Bmv2(Target):
         names = dict.fromkeys(name for lane in self._lanes for name in (lane.source, lane.sink))
         by_name = dict(zip(names, reported, strict=True))
         return {
-            (end.node, end.port): by_name[name]
+            end.id: by_name[name]
             for end in self.network.topology.ports
             if (name := self.network.line_interface(end))
         }
 
     def _needs_line(self, end: LinkEnd) -> bool:
-        return bool(end.link.delay or (end.link.rate and end.node in self.scenario.hosts))
+        return bool(end.link.delay or (end.link.rate and end.node in self.plan.topology.hosts))
 
     def _launch(self, switch: str) -> Process:
         settings = self.settings[switch]
@@ -214,9 +230,6 @@ class Bmv2(Target):
 
     def _listening_ports(self, number: int) -> list[int]:
         return [_GRPC_PORTS + number, _THRIFT_PORTS + number]
-
-
-TARGETS: dict[str, type[Target]] = {"builtin": Builtin, "bmv2": Bmv2}
 
 
 def _bmv2_has_nanomsg() -> bool:

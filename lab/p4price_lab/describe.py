@@ -1,0 +1,127 @@
+"""A scenario in words, so that a user sees how its file was understood."""
+
+from collections.abc import Iterator
+
+from p4price.base.units import format_time
+from p4price.settings.describe import counted, describe_port, section
+from p4price_lab.plan import FlowGroup, Plan
+from p4price_lab.runs import TARGETS
+from p4price_lab.scenario import Flow, Link, Scenario
+from p4price_lab.scenario.marking import marking_notes
+from p4price_lab.scenario.senders import decoding_notes
+from p4price_lab.scenario.unpriced import unpriced_notes
+from p4price_lab.scenario.weights import peak_demands
+
+
+def describe_scenario(scenario: Scenario) -> list[str]:
+    plan = Plan(scenario)
+    scenario.refuse(plan.file_problems())  # a bad trace cannot be described
+    targets = [name for name, target in TARGETS.items() if not any(target.problems(plan))]
+    # Links with a rate come first, since a long list is cut short.
+    links = sorted(scenario.links, key=lambda link: (link.queue.law == "none", link.rate is None))
+    flows = [f"{_route(g)}, {_traffic(g)}{_marking(g)}{_timing(g, scenario)}" for g in plan.groups]
+    return [
+        f"A valid scenario: {counted(sum(flow.count for flow in scenario.flows), 'flow')}, "
+        f"{counted(len(scenario.hosts), 'host')}, {counted(len(scenario.switches), 'switch')}; "
+        f"IPv{scenario.ip}, MTU {scenario.mtu}, seed {scenario.seed}.",
+        f"It runs for {format_time(scenario.duration)}, measured from "
+        f"{format_time(scenario.warmup)} on. Targets: {', '.join(targets) or 'none'}.",
+        *section("Links", [_link(link, scenario.mtu) for link in links]),
+        *section("Flows", flows),
+        *section("Notes", list(_notes(plan))),
+    ]
+
+
+def _link(link: Link, mtu: int) -> str:
+    port = link.port(mtu).model_copy(update={"queue": link.queue})
+    words = f"{' - '.join(link.ends)}: delay {format_time(link.delay)}, {describe_port(port)}"
+    return words if link.trusted else f"{words}, untrusted"
+
+
+def _route(group: FlowGroup) -> str:
+    flow, rtt = group.settings, format_time(round(group.base_rtt, 9))
+    return f"{flow.name}: {flow.count} from {flow.source} to {flow.destination}, RTT {rtt}"
+
+
+def _traffic(group: FlowGroup) -> str:
+    flow = group.settings
+    sender = _sender(flow, group.slot.marks_per_s) if flow.has_sender else ""
+    return ", ".join(filter(None, (sender, flow.kind.describe(group.slot))))
+
+
+def _sender(flow: Flow, marks_per_s: float) -> str:
+    words = flow.sender
+    if flow.smoothed or flow.min_rtt:
+        words += " (smoothed)" if flow.smoothed else " (by the least RTT)"
+    if flow.sender == "wtp":
+        words += f" ({flow.form} form), {flow.weight:g} marks a round trip"
+    elif flow.sender == "multcp":
+        words += f", as {flow.weight:g} Reno flows"
+    elif flow.is_priced:
+        words += f", weight {flow.weight:g} ({marks_per_s:.6g} marks/s)"
+    elif flow.uses_own_law and flow.transport == "udp":
+        words += " over UDP"
+    elif flow.ecn:
+        words += " with ECN"
+    return words
+
+
+def _marking(group: FlowGroup) -> str:
+    flow, (dscp, slow_start_bit) = group.settings, group.marking
+    words = f", class delay (DSCP {dscp})" if flow.service_class == "delay" else ""
+    return words + (", with the slow-start bit" if slow_start_bit else "")
+
+
+def _timing(group: FlowGroup, scenario: Scenario) -> str:
+    flow = group.settings
+    first, last, stop = flow.start, flow.start_of(flow.count - 1), group.slot.stop
+    words = f", starting at {format_time(round(first, 9))}" if last else ""
+    if last > first:
+        words += f" to {format_time(round(last, 9))}"
+    return words + (f", until {format_time(stop)}" if stop < scenario.duration else "")
+
+
+def _notes(plan: Plan) -> Iterator[str]:
+    """What is valid, yet often not what was meant."""
+    for link in plan.scenario.links:
+        if link.queue.law == "none" and (link.queue.target or link.queue.gamma):
+            yield f"{' - '.join(link.ends)}: the law is none, so its parameters do nothing."
+    demands = peak_demands(plan.scenario, plan.as_written)
+    prices = {port: plan.weight_factor * demand for port, demand in demands.items()}
+    for group in plan.groups:
+        notes = _flow_notes(group, plan.scenario.warmup)
+        yield from (f"{group.settings.name}: {note}" for note in notes)
+    for group in plan.groups:
+        notes = decoding_notes(group.settings, group.hops, prices)
+        yield from (f"{group.settings.name}: {note}" for note in notes)
+    yield from plan.notes
+
+
+def _flow_notes(group: FlowGroup, warmup: float) -> Iterator[str]:
+    flow, links = group.settings, [end.link for end in group.hops]
+    pays = flow.is_priced or flow.kind.is_media
+    yield from marking_notes(flow, group.hops)
+    yield from unpriced_notes(flow, group.hops)
+    if flow.kind.is_greedy and not any(link.rate for link in links):
+        yield "no link on its path has a rate, so the machine sets its speed."
+    elif pays and not any(link.queue.is_priced for link in links):
+        yield "no switch port on its path has a pricing law."
+    if not pays and flow.weight != 1:
+        yield "only priced senders act on a weight."
+    if unused := _unused_keys(flow):
+        user = flow.sender if flow.has_sender else f"{flow.traffic} traffic"
+        yield f"{user} ignores {', '.join(map(repr, unused))}."
+    if group.slot.stop <= warmup:
+        yield "it stops within the warm-up, so the summary shows nothing of it."
+
+
+def _unused_keys(flow: Flow) -> list[str]:
+    """These are not refused, so that one edit can change a flow's sender or its traffic."""
+    keys: tuple[str, ...] = () if flow.is_priced else ("k",)
+    if not flow.uses_own_law:
+        keys += ("min_window", "slow_start")
+    if flow.is_unpriced and flow.sender == "mcp":
+        keys += ("min_window", "slow_start", "initial_window", "paced")
+    if not flow.has_sender:
+        keys += ("sender", "transport", "initial_window", "paced")
+    return [key for key in keys if key in flow.model_fields_set]

@@ -1,0 +1,34 @@
+"""What a classic flow's weight is worth at each coupled port of a scenario."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from statistics import geometric_mean
+
+from p4price.settings import Port
+from p4price.settings.queue import LEAST_WEIGHT, MOST_WEIGHT
+from p4price_lab.plan.flows import FlowGroup
+from p4price_lab.scenario.topology import PortId, Topology
+
+
+def coupled_ports(
+    topology: Topology, groups: Iterable[FlowGroup], weight_factor: float
+) -> dict[PortId, Port]:
+    """The ports that must change, for `classic_weight` to mean what the flows' weights do.
+
+    A port takes a weight of 1 to accept 20 marks a second. `weight_scale` multiplies that, and a
+    sender that decodes its price from 1 - phi^-price accepts ln phi times as many.
+    """
+    scales: dict[PortId, list[float]] = defaultdict(list)
+    for group in groups:
+        if group.sender and (flow := group.settings).pays_by_time:
+            for end in topology.hops(flow.source, flow.destination):
+                scales[end.id].append(weight_factor * math.log(group.sender.phi or math.e))
+    ports = {}
+    for end in topology.ports:
+        queue, scale = end.settings.queue, geometric_mean(scales.get(end.id, [1]))
+        if queue.law != "none" and queue.classic == "coupled" and not math.isclose(scale, 1):
+            weight = min(max((queue.classic_weight or 1) * scale, LEAST_WEIGHT), MOST_WEIGHT)
+            queue = queue.model_copy(update={"classic_weight": weight})
+            ports[end.id] = end.settings.model_copy(update={"queue": queue})
+    return ports

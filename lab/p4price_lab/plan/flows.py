@@ -1,0 +1,40 @@
+"""The flows of a plan."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+
+from p4price_hosts.sender import Sender
+from p4price_lab.scenario import Flow, LinkEnd
+from p4price_lab.scenario.marking import Marking
+from p4price_lab.scenario.traffic import Slot
+from p4price_lab.workloads import Workload
+
+
+@dataclass(frozen=True)
+class FlowGroup:
+    """What the `count` flows of one entry have in common."""
+
+    settings: Flow
+    slot: Slot  # of the first
+    hops: list[LinkEnd]  # over the links as written
+    base_rtt: float
+    sender: Sender | None  # if one of our laws drives it
+    marking: Marking
+
+    def flows(self, seed: int) -> Iterator["PlannedFlow"]:
+        kind = self.settings.kind
+        for index in range(self.settings.count):
+            slot = self.slot._replace(start=self.settings.start_of(index))
+            # Python keeps text seeds and random() the same from version to version.
+            workload = kind.workload(slot, Random(f"{seed}/{self.settings.name}/{index}"))
+            yield PlannedFlow(self, index, slot.start, slot.stop, workload)
+
+
+@dataclass(frozen=True)
+class PlannedFlow:
+    group: FlowGroup
+    index: int
+    start: float
+    stop: float
+    workload: Workload

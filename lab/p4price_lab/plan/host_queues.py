@@ -1,0 +1,28 @@
+"""A link's law holds in both directions, but only a switch can run one. So a host that sends data
+straight into such a link gets a switch of its own, which stands for its network card.
+
+A written `law: none` counts too, so that a baseline or a sweep measures the same queue."""
+
+from itertools import count
+
+from p4price_lab.scenario import Link, Scenario
+
+
+def nics_of(scenario: Scenario) -> dict[str, str]:
+    """The name of each added switch, by its host."""
+    senders = {flow.source for flow in scenario.flows if flow.kind.is_load}
+    managed = (link for link in scenario.links if link.rate and "queue" in link.model_fields_set)
+    hosts = sorted({end for link in managed for end in link.ends if end in senders})
+    taken = {*scenario.hosts, *scenario.switches}
+    names = (name for number in count(1) if (name := f"nic{number}") not in taken)
+    return dict(zip(hosts, names, strict=False))
+
+
+def with_nics(scenario: Scenario, nics: dict[str, str]) -> Scenario:
+    links = [
+        link.model_copy(update={"ends": tuple(nics.get(end, end) for end in link.ends)})
+        for link in scenario.links
+    ]
+    links += [Link(ends=ends) for ends in nics.items()]
+    switches = (*scenario.switches, *nics.values())
+    return scenario.model_copy(update={"switches": switches, "links": tuple(links)})

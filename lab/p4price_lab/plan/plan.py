@@ -1,0 +1,77 @@
+"""All that follows from a scenario and a seed, alike on every target."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from p4price.base.problems import Problem
+from p4price.base.units import MARKS_PER_WEIGHT
+from p4price_lab.plan.coupling import coupled_ports
+from p4price_lab.plan.flows import FlowGroup, PlannedFlow
+from p4price_lab.plan.host_queues import nics_of, with_nics
+from p4price_lab.plan.stability import stability_notes
+from p4price_lab.scenario import Flow, LinkEnd, Scenario, Topology
+from p4price_lab.scenario.marking import marking_of
+from p4price_lab.scenario.senders import sender_of
+from p4price_lab.scenario.traffic import Slot
+from p4price_lab.scenario.weights import weight_factor
+
+
+class Plan:
+    """The costly parts wait for their first use. Results need no draw, and no trace's file."""
+
+    def __init__(self, scenario: Scenario, seed: int | None = None) -> None:
+        """`seed` replaces the scenario's own."""
+        self.scenario = scenario
+        self.seed = scenario.seed if seed is None else seed
+        self.as_written = Topology(scenario)
+        self.weight_factor = weight_factor(scenario, self.as_written)
+        self.nics = nics_of(scenario)  # the switch that is added for each of these hosts
+        self.groups = list(map(self._group, scenario.flows))
+
+    @property
+    def queued_nodes(self) -> set[str]:
+        """Those whose ends of their links have queues that we run and measure."""
+        return {*self.scenario.switches, *self.nics}
+
+    @cached_property
+    def topology(self) -> Topology:
+        """The network to build, with the hosts' NICs, and each port's final settings."""
+        network = with_nics(self.scenario, self.nics)
+        uncoupled = Topology(network) if self.nics else self.as_written
+        coupled = coupled_ports(uncoupled, self.groups, self.weight_factor)
+        return Topology(network, coupled) if coupled else uncoupled
+
+    @cached_property
+    def paths(self) -> list[list[LinkEnd]]:
+        """Each way through `topology` that data or acknowledgements take."""
+        pairs = dict.fromkeys((flow.source, flow.destination) for flow in self.scenario.flows)
+        return [self.topology.hops(*ends) for pair in pairs for ends in (pair, pair[::-1])]
+
+    @cached_property
+    def flows(self) -> list[PlannedFlow]:
+        return [flow for group in self.groups for flow in group.flows(self.seed)]
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """On the ports that cannot hold their queues. `check`, `run` and the summary give them."""
+        return list(stability_notes(self.scenario, self.groups, self.queued_nodes))
+
+    def file_problems(self) -> Iterator[Problem]:
+        """What would keep `flows` from being drawn."""
+        for index, group in enumerate(self.groups):
+            for key, message in group.settings.kind.file_faults(group.slot):
+                yield Problem(("flows", index, key), message)
+
+    def _group(self, flow: Flow) -> FlowGroup:
+        hops = self.as_written.hops(flow.source, flow.destination)
+        marks_per_weight = MARKS_PER_WEIGHT * self.weight_factor
+        scenario, marks_per_s = self.scenario, flow.weight * marks_per_weight
+        stop = scenario.stop_of(flow)
+        return FlowGroup(
+            settings=flow,
+            slot=Slot(scenario.mtu, scenario.ip, flow.start, stop, flow.weight, marks_per_s),
+            hops=hops,
+            base_rtt=self.as_written.base_rtt(flow.source, flow.destination),
+            sender=sender_of(flow, hops, marks_per_weight) if flow.uses_own_law else None,
+            marking=marking_of(flow, hops),
+        )

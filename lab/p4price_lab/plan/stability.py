@@ -1,0 +1,53 @@
+"""Finds the ports that cannot hold their queues."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+
+from p4price.settings import Port
+from p4price.stability.region import Traffic, instability
+from p4price_lab.plan.crowding import crowding_notes
+from p4price_lab.plan.flows import FlowGroup
+from p4price_lab.scenario import LinkEnd, Scenario
+from p4price_lab.scenario.topology import PortId
+
+# The model has these mixes of senders, each as the source that stands for it.
+_MODELLED = {
+    frozenset({"price"}): "price",
+    frozenset({"direct"}): "direct",
+    frozenset({"price", "direct"}): "price",
+    frozenset({"reno"}): "reno",
+}
+
+
+def stability_notes(
+    scenario: Scenario, groups: Iterable[FlowGroup], queued_nodes: Container[str]
+) -> Iterator[str]:
+    ends: dict[PortId, LinkEnd] = {}
+    crossing: dict[PortId, list[FlowGroup]] = defaultdict(list)
+    for group in (group for group in groups if group.settings.has_sender):
+        for end in group.hops:
+            if end.node in queued_nodes and end.link.rate:
+                ends[end.id] = end
+                crossing[end.id].append(group)
+    for end in ends.values():
+        port = end.link.port(scenario.mtu)
+        greedy = [group for group in crossing[end.id] if group.settings.kind.is_greedy]
+        notes = [*crowding_notes(scenario, port, greedy), _instability(port, crossing[end.id])]
+        yield from (f"{end.name}: {note}" for note in notes if note)
+
+
+def _instability(port: Port, groups: list[FlowGroup]) -> str | None:
+    if port.queue.price_rule:  # other senders hardly answer a price
+        groups = [group for group in groups if group.settings.is_priced]
+    flows = [group.settings for group in groups]
+    sender = _MODELLED.get(frozenset(flow.sender for flow in flows))
+    if port.queue.law == "none" or not sender:
+        return None
+    traffic = Traffic(
+        sender,
+        flows=sum(flow.count for flow in flows),
+        delay=max(group.base_rtt for group in groups),
+        marks_per_s=sum(group.settings.count * group.slot.marks_per_s for group in groups),
+        k=max(flow.k for flow in flows),
+    )
+    return instability(port, traffic) if traffic.delay else None

@@ -1,0 +1,111 @@
+"""The real-time targets, as seen from outside the sandbox."""
+
+import os
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import p4price_hosts
+from p4price.base.problems import Problem
+from p4price.errors import UnavailableError
+from p4price_hosts.tcp.slow_start import compiled_marker
+from p4price_hosts.udp import native
+from p4price_lab.plan import Plan
+from p4price_lab.results.recording import Recording
+from p4price_lab.runners.mininet import sandbox
+from p4price_lab.runners.mininet.extras import Extras
+from p4price_lab.runners.mininet.requirements import obstacles
+from p4price_lab.runners.mininet.switches import Bmv2, Builtin, Switches
+from p4price_lab.runners.target import Target
+from p4price_lab.stopping import Stop
+
+
+def _problems(name: str, plan: Plan) -> Iterator[Problem]:
+    for index, link in enumerate(plan.scenario.links):
+        if link.queue.is_rival:
+            yield Problem(
+                ("links", index, "queue", "law"),
+                f"'{link.queue.law}' is one of ns-3's queues, and {name} lacks it; "
+                "use --target ns3",
+            )
+
+
+def _platform(switches: type[Switches]) -> dict[str, str]:
+    return {
+        "kernel": f"{platform.release()} {platform.version()}",
+        "number of cores": str(len(os.sched_getaffinity(0))),
+        "eBPF": "no" if p4price_hosts.unavailable() else "yes",  # without it, UDP stands in
+        **switches.programs(),
+    }
+
+
+def _run(
+    switches: type[Switches],
+    plan: Plan,
+    *,
+    progress: Callable[[float], None],
+    extras: Extras | None = None,
+    stop: Stop | None = None,
+) -> Recording:
+    switches.build()
+    transports = {group.settings.transport for group in plan.groups if group.sender}
+    priced_tcp, warnings = None, []
+    with ExitStack() as stack:
+        if "tcp" in transports:
+            # Loaded out here: no namespace holds eBPF, and older kernels need it to be unloaded.
+            try:
+                priced_tcp = stack.enter_context(p4price_hosts.load_priced_tcp())
+            except UnavailableError as error:
+                reason = str(error).splitlines()[0]
+                warnings.append(f"The priced flows ran over UDP in place of TCP: {reason}.")
+        if (
+            "udp" in transports
+            or warnings
+            or any(flow.kind.is_media for flow in plan.scenario.flows)
+        ):
+            native.library_path()
+        warnings += _prepare_slow_start_bit(plan)
+        extras = extras or Extras()
+        recording = sandbox.call(
+            partial(_record, plan, switches, priced_tcp, extras=extras),
+            progress,
+            pass_fds=extras.fds,
+            passes_interrupt=extras.terminal is not None,
+            stop=stop,
+        )
+    recording.warnings[:0] = warnings
+    return recording
+
+
+def _record(*arguments: Any, **options: Any) -> Recording:
+    """So that only the sandbox spends the time to import gRPC."""
+    from p4price_lab.runners.mininet.runner import record
+
+    return record(*arguments, **options)
+
+
+def _prepare_slow_start_bit(plan: Plan) -> list[str]:
+    """Compiles its eBPF once for all hosts. Warns if that cannot run."""
+    if not any(group.marking.slow_start_bit for group in plan.groups):
+        return []
+    if reason := p4price_hosts.unavailable():
+        return [f"No packet carried the slow-start bit, so TMD saw only one class: {reason}."]
+    compiled_marker()
+    return []
+
+
+def _target(switches: type[Switches], purpose: str) -> Target:
+    return Target(
+        purpose=purpose,
+        real_time=True,
+        problems=partial(_problems, switches.name),
+        obstacles=partial(obstacles, switches),
+        platform=partial(_platform, switches),
+        run=partial(_run, switches),
+    )
+
+
+BUILTIN = _target(Builtin, "real traffic")
+BMV2 = _target(Bmv2, "real traffic on BMv2")

@@ -1,0 +1,48 @@
+"""What the ns3 target can run."""
+
+import hashlib
+from collections.abc import Iterator
+
+from p4price.base.problems import Problem, quoted
+from p4price.errors import UnavailableError
+from p4price_lab.plan import Plan
+from p4price_lab.runners.ns3.build import find_ns3, unavailable
+from p4price_lab.runners.ns3.runner import run
+from p4price_lab.runners.target import Target
+from p4price_lab.scenario.model.sender_keys import NS3_SENDERS, OWN_SENDERS
+
+
+def _problems(plan: Plan) -> Iterator[Problem]:
+    available = OWN_SENDERS + NS3_SENDERS
+    for index, group in enumerate(plan.groups):
+        flow = group.settings
+        if flow.has_sender and flow.sender not in available:
+            yield Problem(
+                ("flows", index, "sender"),
+                f"the ns3 target has no '{flow.sender}'; choose from: {', '.join(available)}",
+            )
+        # A real host's CPU would limit it. Here it would double until memory ran out.
+        if flow.kind.is_greedy and not any(end.link.rate for end in group.hops):
+            yield Problem(
+                ("flows", index),
+                f"no link on its path has a rate, so in ns-3 nothing would limit flow "
+                f"{quoted(flow.name)}; give one a rate, such as 'rate: 1Gbit'",
+            )
+
+
+def _platform() -> dict[str, str]:
+    try:
+        libraries = find_ns3().libraries
+    except UnavailableError:
+        return {}
+    return {"ns-3": hashlib.sha256(b"".join(path.read_bytes() for path in libraries)).hexdigest()}
+
+
+NS3 = Target(
+    purpose="simulation, without root",
+    real_time=False,
+    problems=_problems,
+    obstacles=lambda _: [reason] if (reason := unavailable()) else [],
+    platform=_platform,
+    run=run,
+)

@@ -1,0 +1,1 @@
+"""What a scenario says. Each part checks its own keys, and knows nothing of the others."""
