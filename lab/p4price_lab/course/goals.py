@@ -79,7 +79,7 @@ def own_law(work: Work) -> Iterator[Goal]:
         for b0 in (20, 60):
             link = link_named(work.run({"links.1.queue.b0": b0}), "s1-receiver")
             figures = link.overall()
-            backlog = (figures.queue_delay_ms or 0) / 1e3 * link.rate / (8 * (link.mtu + 14))
+            backlog = (figures.queue_delay_ms or 0) / 1e3 * link.rate / (8 * link.frame_bytes)
             wanted = f"with b0 {b0}, a mean backlog within 25% of it"
             yield Goal(wanted, f"{backlog:.0f} packets", abs(backlog / b0 - 1) <= 0.25)
             yield _busy(figures.utilisation, 0.98)

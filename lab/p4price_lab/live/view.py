@@ -14,6 +14,7 @@ from p4price.settings import Port
 from p4price_lab.plan import Plan
 from p4price_lab.results.figures.links import MeasuredLink
 from p4price_lab.results.recording import LinkTrace
+from p4price_lab.results.resolve import link_setup
 from p4price_lab.scenario import LinkEnd
 
 _SHORTEST_POINT = 0.2  # seconds
@@ -46,7 +47,14 @@ class LabView:
             _Queue(
                 end,
                 controllers[end.node],
-                MeasuredLink(end.link, trace, end.link.rate, scenario.mtu, scenario.warmup),
+                MeasuredLink(
+                    end.link,
+                    link_setup(end.link, scenario.mtu, end.link.ends),
+                    trace,
+                    end.link.rate,
+                    end.settings.frame_bytes,
+                    scenario.warmup,
+                ),
             )
             for end in self._topology.ports
             if end.link.rate and (trace := traces.get(end.node, {}).get(end.port))

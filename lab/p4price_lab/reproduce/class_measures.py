@@ -5,8 +5,8 @@ from statistics import fmean
 
 from p4price_lab.reproduce.experiment import Measure
 from p4price_lab.reproduce.measures import BOTTLENECK, Span, interval_of, link_named
-from p4price_lab.results.figures.flows import traffic_figures
 from p4price_lab.results.figures.run import Run
+from p4price_lab.results.figures.traffic import traffic_figures
 
 
 def class_ratio(link: str = BOTTLENECK, span: Span = None) -> Measure:

@@ -1,6 +1,7 @@
 """The papers' quantities, taken from a run. A link is named by its switches, as in "s1-s2"."""
 
 import math
+from dataclasses import replace
 from fnmatch import fnmatch
 from statistics import fmean
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from p4price.telemetry import DELAY_BUCKET_EDGES_US
 from p4price_lab.reproduce.experiment import Measure
-from p4price_lab.results.figures.links import Interval, MeasuredLink, delay_quantile_ms
+from p4price_lab.results.figures.links import Interval, MeasuredLink
 from p4price_lab.results.figures.run import Run
 
 BOTTLENECK = "s1-s2"
@@ -44,7 +45,8 @@ def mean_delay(link: str = BOTTLENECK) -> Measure:
 
 
 def longest_delay(link: str = BOTTLENECK) -> Measure:
-    return lambda run: delay_quantile_ms(link_named(run, link).trace.delay_histogram, 1)
+    """The top of the histogram's last bucket."""
+    return lambda run: replace(link_named(run, link).delays, longest_us=None).quantile_ms(1)
 
 
 def delay_deviation(link: str = BOTTLENECK) -> Measure:

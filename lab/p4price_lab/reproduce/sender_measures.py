@@ -19,7 +19,7 @@ def peak_queue(link: str = BOTTLENECK) -> Measure:
     def measure(run: Run) -> float:
         measured = link_named(run, link)
         top = max(n for n, packets in enumerate(measured.trace.delay_histogram) if packets)
-        packet_us = 8e6 * measured.settings.port(measured.mtu).frame_bytes / measured.rate
+        packet_us = 8e6 * measured.frame_bytes / measured.rate
         return math.ceil(DELAY_BUCKET_EDGES_US[top + 1] / packet_us)
 
     return measure
@@ -70,4 +70,4 @@ def timed_out(run: Run) -> float:
 
 
 def _bulk(run: Run) -> Iterator[MeasuredFlow]:
-    return (flow for flow in run.flows if flow.settings.traffic == "bulk")
+    return (flow for flow in run.flows if flow.settings.is_greedy)

@@ -9,6 +9,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from p4price.base.fields import choice
+from p4price_lab.scenario.traffic import KINDS, Measure
+
 # How figures are worked out from samples. A change that would move a saved run's figures or
 # warnings takes the next number, and applies only to runs that have it.
 METHOD = 2
@@ -16,7 +19,6 @@ METHOD = 2
 Count = Annotated[int, Field(strict=True, ge=0, lt=2**64)]
 Amount = Annotated[float, Field(strict=True, ge=0, le=1e18)]
 Positive = Annotated[float, Field(strict=True, ge=1e-9, le=1e18)]
-Traffic = Literal["bulk", "web", "constant", "voice", "ping", "query", "connect", "video", "calls"]
 
 
 class _Record(BaseModel):
@@ -43,7 +45,7 @@ class FlowSetup(_Record):
     """A group of like flows."""
 
     name: str
-    traffic: Traffic
+    traffic: Annotated[str, choice("traffic", KINDS)]
     sender: str | None
     family: Literal["priced", "unpriced"] | None  # of a sender of ours
     service_class: str
@@ -71,8 +73,16 @@ class FlowSetup(_Record):
         return dict(zip(pairwise(self.path), self.hop_classes, strict=True))
 
     @property
+    def measure(self) -> Measure:
+        return KINDS[self.traffic].measure
+
+    @property
+    def is_greedy(self) -> bool:
+        return KINDS[self.traffic].is_greedy
+
+    @property
     def is_media(self) -> bool:
-        return self.traffic in ("video", "calls")
+        return KINDS[self.traffic].is_media
 
 
 class Setup(_Record):
@@ -101,7 +111,7 @@ class Setup(_Record):
         for flow in self.flows:
             if len(flow.hop_classes) != len(flow.path) - 1 or flow.hops.keys() - links.keys():
                 raise ValueError(f"the path of flow {flow.name!r} does not follow the links")
-            if flow.traffic == "bulk" and flow.sender is None:
+            if flow.is_greedy and flow.sender is None:
                 raise ValueError(f"flow {flow.name!r} has no sender")
         for link in self.links:
             if link.is_divided and link.classes != ("rate", "delay"):

@@ -51,7 +51,7 @@ def _mean_mos(summary: Summary) -> float | None:
 
 
 def _mean_completion(summary: Summary) -> float | None:
-    web = [entry for entry in summary["traffic"] if entry["traffic"] == "web"]
+    web = [entry for entry in summary["traffic"] if "completion_ms" in entry]
     means = [(e["completion_ms"]["mean"], e["transfers"] - e["unfinished"]) for e in web]
     finished = sum(count for _, count in means)
     return sum(mean * count for mean, count in means if count) / finished if finished else None

@@ -31,7 +31,7 @@ def class_figures(link: MeasuredLink, flows: Sequence[MeasuredFlow]) -> dict[str
 def _bulk_goodputs(link: MeasuredLink, flows: Sequence[MeasuredFlow]) -> dict[str, list[float]]:
     goodputs: dict[str, list[float]] = {name: [] for name in link.classes}
     for flow in flows:
-        if flow.settings.traffic == "bulk" and flow.mean_goodput is not None:
+        if flow.settings.is_greedy and flow.mean_goodput is not None:
             name = flow.settings.hops.get((link.trace.source, link.trace.destination))
             if name in goodputs:
                 goodputs[name].append(flow.mean_goodput)

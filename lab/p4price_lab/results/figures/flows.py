@@ -1,20 +1,18 @@
 """One flow's figures, from its samples and exchanges."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from p4price_lab.results.figures.fairshare import Floats
-from p4price_lab.results.figures.media import admission_figures, video_figures
 from p4price_lab.results.figures.pacing import advanced_to_rate
 from p4price_lab.results.figures.voice import CallScore, score_call
 from p4price_lab.results.recording import Exchange, FlowSample, FlowTrace
 from p4price_lab.results.setup import FlowSetup, Setup
+from p4price_lab.scenario.traffic import Measure
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class MeasuredFlow:
         after = [sample for sample in samples if sample.time >= self.stop]
         if not after or self.stop <= self.start:
             return self.stop
-        if self.settings.traffic == "web":
+        if self.settings.measure is Measure.TRANSFERS:
             ends = (
                 math.inf if transfer.duration is None else transfer.start + transfer.duration
                 for transfer in self.trace.exchanges
@@ -113,13 +111,17 @@ class MeasuredFlow:
 
     def _mean_round_trip(self) -> float | None:
         times = durations(self.exchanges())
-        return float(times.mean()) if len(times) and self.settings.traffic != "web" else None
+        return (
+            float(times.mean())
+            if len(times) and self.settings.measure is not Measure.TRANSFERS
+            else None
+        )
 
     @cached_property
     def call(self) -> CallScore | None:
         """For voice that was sent after the warm-up."""
         counts = self.trace.datagrams
-        if self.settings.traffic != "voice" or not counts or not counts.sent:
+        if self.settings.measure is not Measure.VOICE or not counts or not counts.sent:
             return None
         return score_call(counts.sent, self.trace.delay_counts)
 
@@ -159,77 +161,3 @@ def per_second(totals: Floats, times: Floats) -> Floats:
 
 def durations(exchanges: Sequence[Exchange]) -> Floats:
     return np.array([item.duration for item in exchanges if item.duration is not None], dtype=float)
-
-
-def traffic_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
-    """What is measured of this kind of traffic beyond goodput, pooled over the given flows."""
-    return _FIGURES[flows[0].settings.traffic](flows)
-
-
-def _web_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
-    transfers = [exchange for flow in flows for exchange in flow.exchanges()]
-    times = durations(transfers)
-    rates = [rate for flow in flows for rate in flow.transfer_rates()]
-    return {
-        "transfers": len(transfers),
-        "unfinished": len(transfers) - len(times),
-        "completion_ms": _spread_ms(times),
-        "transfer_mbps": fmean(rates) / 1e6 if rates else None,
-    }
-
-
-def _probe_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
-    probes = [exchange for flow in flows for exchange in flow.exchanges()]
-    times = durations(probes)
-    return {**_loss(len(probes), len(times)), "delay_ms": _spread_ms(times)}
-
-
-def _datagram_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
-    counts = [flow.trace.datagrams for flow in flows if flow.trace.datagrams]
-    timed = [(c.mean_delay, c.received) for c in counts if c.mean_delay is not None and c.received]
-    tails = [count.p99_delay for count in counts if count.p99_delay is not None]
-    mean = sum(delay * n for delay, n in timed) / sum(n for _, n in timed) if timed else None
-    return {
-        **_loss(sum(count.sent for count in counts), sum(count.received for count in counts)),
-        "delay_ms": {
-            "mean": None if mean is None else 1e3 * mean,
-            "p99": 1e3 * max(tails) if tails else None,
-        },
-    }
-
-
-def _voice_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
-    calls = [flow.call for flow in flows if flow.call]
-    heard = [call.mouth_to_ear_ms for call in calls if call.mouth_to_ear_ms is not None]
-    return _datagram_figures(flows) | {
-        "mos": fmean(call.mos for call in calls) if calls else None,
-        "min_mos": min((call.mos for call in calls), default=None),
-        "r_factor": fmean(call.r_factor for call in calls) if calls else None,
-        "late": fmean(call.late for call in calls) if calls else None,
-        "mouth_to_ear_ms": fmean(heard) if heard else None,
-    }
-
-
-def _loss(sent: int, arrived: int) -> dict[str, Any]:
-    lost = max(sent - arrived, 0)
-    return {"sent": sent, "lost": lost, "loss": lost / sent if sent else None}
-
-
-def _spread_ms(seconds: Floats) -> dict[str, float | None]:
-    if not len(seconds):
-        return dict.fromkeys(("mean", "p50", "p99", "max"))
-    times = 1e3 * seconds
-    # Nearest rank, so that each percentile is a time that was measured.
-    p50, p99 = np.percentile(times, [50, 99], method="inverted_cdf").tolist()
-    return {"mean": float(times.mean()), "p50": p50, "p99": p99, "max": float(times.max())}
-
-
-_FIGURES: dict[str, Callable[[Sequence[MeasuredFlow]], dict[str, Any]]] = {
-    "bulk": lambda flows: {},
-    "web": _web_figures,
-    "constant": _datagram_figures,
-    "voice": _voice_figures,
-    **dict.fromkeys(("ping", "query", "connect"), _probe_figures),
-    "video": video_figures,
-    "calls": admission_figures,
-}

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from p4price_lab.scenario.traffic import KINDS
+
 Figures = dict[str, Any]
 
 
@@ -29,7 +31,7 @@ def group_flows(flows: Sequence[Figures], at_most: int) -> dict[str, list[int]]:
 
 
 def entry_names(flows: Sequence[Figures]) -> dict[str, str]:
-    """Undoes the dealing of one entry over several hosts: web-h1 and web-h2 both map to web-*."""
+    """Undoes the spreading of an entry over several hosts: web-h1 and web-h2 both map to web-*."""
     families = defaultdict(set)
     for flow in flows:
         name = flow["name"]
@@ -44,4 +46,4 @@ def entry_names(flows: Sequence[Figures]) -> dict[str, str]:
 
 
 def _kind(flow: Figures) -> str:
-    return str(flow["sender"] if flow["traffic"] == "bulk" else flow["traffic"])
+    return str(flow["sender"] if KINDS[flow["traffic"]].is_greedy else flow["traffic"])

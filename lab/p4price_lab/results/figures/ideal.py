@@ -8,6 +8,7 @@ import numpy as np
 from p4price_lab.results.figures.fairshare import FairShares, Floats
 from p4price_lab.results.figures.flows import MeasuredFlow, per_second
 from p4price_lab.results.setup import FlowSetup, Setup
+from p4price_lab.scenario.traffic import Measure
 
 # Starts and stops closer together than 1/_TIME_CELLS of the run may share one solution.
 _TIME_CELLS = 100
@@ -26,7 +27,7 @@ class IdealShares:
             for flow in setup.flows
         }
         limited = [flow for flow in flows if self._path(flow)]
-        bulk = [flow for flow in limited if flow.settings.traffic == "bulk"]
+        bulk = [flow for flow in limited if flow.settings.is_greedy]
         others = [flow for flow in limited if flow.settings.stream_rate or _is_uneven(flow)]
         self._edges = _epochs(setup, [*bulk, *others])
         distinct = dict.fromkeys(self._path(flow) for flow in bulk)
@@ -47,7 +48,7 @@ class IdealShares:
 
     def goodput(self, flow: MeasuredFlow, edges: Floats) -> Floats:
         """Bit/s between each edge and the next, while running. NaN where there is no ideal."""
-        if flow.settings.traffic != "bulk" or not self._path(flow):
+        if not flow.settings.is_greedy or not self._path(flow):
             return np.full(len(edges) - 1, np.nan)
         weight = self._weights[flow.settings.name]
         rates = weight * self._rate_per_weight[:, self._column[self._path(flow)]]
@@ -81,7 +82,7 @@ class IdealShares:
 
 def _is_uneven(flow: MeasuredFlow) -> bool:
     """Whether its load changes all the time."""
-    return flow.settings.traffic == "web" or flow.settings.is_media
+    return flow.settings.measure is Measure.TRANSFERS or flow.settings.is_media
 
 
 def _weights(setup: Setup, flows: Sequence[MeasuredFlow]) -> dict[str, float]:

@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from p4price.settings.port import ETHERNET_HEADER_BYTES
 from p4price.telemetry import DELAY_BUCKET_EDGES_US, WAIT_UNITS_US, PortReading
 from p4price_lab.results.figures.delays import Delays
 from p4price_lab.results.figures.fairshare import Floats
 from p4price_lab.results.figures.pacing import delayed_to_rate
 from p4price_lab.results.recording import LinkSample, LinkTrace
-from p4price_lab.results.resolve import link_setup
 from p4price_lab.results.setup import METHOD, LinkSetup, Setup
 from p4price_lab.scenario import Link
 
@@ -52,18 +50,14 @@ class Interval:
 @dataclass(frozen=True)
 class MeasuredLink:
     settings: Link
+    setup: LinkSetup  # figures come from this, which today's defaults do not move
     trace: LinkTrace
     rate: float
-    mtu: int
+    frame_bytes: int
     warmup: float
-    is_class: bool = False  # then it is one class's part of the link
-    stored: LinkSetup | None = None  # a run's own, which today's defaults do not move
     delay_edges_us: Sequence[int] = DELAY_BUCKET_EDGES_US
     method: int = METHOD
-
-    @cached_property
-    def setup(self) -> LinkSetup:
-        return self.stored or link_setup(self.settings, self.mtu, self.settings.ends)
+    is_class: bool = False  # then it is one class's part of the link
 
     @property
     def label(self) -> str:
@@ -92,7 +86,7 @@ class MeasuredLink:
         """The part of the link's rate by which its counter, less two frames, passed that rate."""
         first, last = self._measured_ends()
         change = last.reading - first.reading
-        bits = 8 * (change.sent_bytes - 2 * (self.mtu + ETHERNET_HEADER_BYTES))
+        bits = 8 * (change.sent_bytes - 2 * self.frame_bytes)
         return max(bits / change.time / self.rate - 1, 0) if change.time > 0 else 0
 
     @cached_property
@@ -226,30 +220,15 @@ def measured_links(
 ) -> list[MeasuredLink]:
     """Each direction that has a rate and a queue that we can see, the busiest first."""
     by_ends = {frozenset(pair[0].ends): pair for pair in zip(setup.links, settings, strict=True)}
-    mtu = setup.frame_bytes - ETHERNET_HEADER_BYTES
     links = []
     for trace in traces:
         if (ends := frozenset((trace.source, trace.destination))) not in by_ends:
             continue
         link, as_set = by_ends[ends]
         if link.rate and trace.source in link.measured_at and len(trace.samples) > 1:
-            links.append(
-                MeasuredLink(
-                    as_set,
-                    trace,
-                    link.rate,
-                    mtu,
-                    setup.warmup,
-                    stored=link,
-                    delay_edges_us=setup.delay_edges_us,
-                    method=setup.method,
-                )
-            )
+            common = setup.frame_bytes, setup.warmup, setup.delay_edges_us, setup.method
+            links.append(MeasuredLink(as_set, link, trace, link.rate, *common))
     return sorted(links, key=lambda link: (-link.overall().utilisation, link.label))
-
-
-def delay_quantile_ms(histogram: Sequence[int], fraction: float) -> float:
-    return Delays(histogram, DELAY_BUCKET_EDGES_US).quantile_ms(fraction)
 
 
 def _elapsed(earlier: LinkSample, later: LinkSample) -> float:

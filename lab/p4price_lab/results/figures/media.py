@@ -1,17 +1,14 @@
 """The figures of video streams and of calls."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from p4price_lab.results.figures.fairshare import Floats
-    from p4price_lab.results.figures.flows import MeasuredFlow
+from p4price_lab.results.figures.fairshare import Floats
+from p4price_lab.results.figures.flows import MeasuredFlow
 
 PAUSED = 0
 

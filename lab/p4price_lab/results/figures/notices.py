@@ -54,7 +54,7 @@ def notices(
                 f"{_naming(affected)} asked for {sender}, whose rate follows {aim}. The ideal "
                 "shares follow the weight alone, so a ratio away from 1 need not be a fault."
             )
-    if silent := [f for f in flows if f.settings.traffic == "bulk" and f.mean_goodput == 0]:
+    if silent := [f for f in flows if f.settings.is_greedy and f.mean_goodput == 0]:
         yield f"{_naming(silent)} delivered nothing after the warm-up."
 
 

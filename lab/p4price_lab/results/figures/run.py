@@ -9,11 +9,12 @@ from typing import Any
 
 from p4price_lab.plan import Plan
 from p4price_lab.results.figures.classes import class_figures
-from p4price_lab.results.figures.flows import MeasuredFlow, measured_flows, traffic_figures
+from p4price_lab.results.figures.flows import MeasuredFlow, measured_flows
 from p4price_lab.results.figures.grouping import entry_names
 from p4price_lab.results.figures.ideal import IdealShares
 from p4price_lab.results.figures.links import MeasuredLink, measured_links
 from p4price_lab.results.figures.notices import cut_short_notice, notices
+from p4price_lab.results.figures.traffic import traffic_figures
 from p4price_lab.results.figures.views import view_figures
 from p4price_lab.results.recording import Recording
 from p4price_lab.results.resolve import setup_of
@@ -124,7 +125,7 @@ class Run:
         entries = entry_names(figures)
         named = defaultdict(list)
         for flow in self.flows:
-            if flow.settings.traffic != "bulk":
+            if not flow.settings.is_greedy:
                 named[entries[flow.settings.name], flow.settings.traffic].append(flow)
         return [
             {"name": name, "traffic": traffic, **traffic_figures(flows)}

@@ -47,7 +47,7 @@ def unfilled_paths(
 
     for flow in flows:
         window = flow.window
-        if flow.settings.traffic != "bulk" or window is None or not flow.mean_goodput:
+        if not flow.settings.is_greedy or window is None or not flow.mean_goodput:
             continue
         path = [hop for hop in flow.settings.hops if hop in rates]
         if not path or not all(hop in sent and _resolves(sent[hop][0], window) for hop in path):

@@ -6,11 +6,12 @@ from dataclasses import replace
 from p4price_lab.results.figures.run import Run, Summary
 from p4price_lab.results.report import tables
 from p4price_lab.results.report.chart import palette
-from p4price_lab.results.report.classtables import classes_table
 from p4price_lab.results.report.flowcharts import exchange_charts, fairness_charts
 from p4price_lab.results.report.linkcharts import Shown, queue_charts
 from p4price_lab.results.report.page import Listing, Page, Section
 from p4price_lab.results.report.single import facts
+from p4price_lab.results.report.tables import classes_table
+from p4price_lab.results.report.traffictables import traffic_tables
 from p4price_lab.results.report.voicecharts import voice_charts
 from p4price_lab.results.wording import counted, link_rate
 
@@ -31,7 +32,7 @@ def comparison_report(runs: dict[str, Run]) -> str:
         Section("Flows", charts=fairness_charts(shown)),
         Section(
             "Short and unresponsive traffic",
-            tables=_merged(runs, lambda summary: tables.traffic_tables(summary, None, _ROWS)),
+            tables=_merged(runs, lambda summary: traffic_tables(summary, None, _ROWS)),
             charts=[*exchange_charts(shown), *voice_charts(shown)],
         ),
         Section(

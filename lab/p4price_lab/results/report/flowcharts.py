@@ -20,18 +20,18 @@ from p4price_lab.results.report.chart import (
     spans_decades,
 )
 from p4price_lab.results.report.linkcharts import Shown, over_time
+from p4price_lab.scenario.traffic import Measure
 
 _RATE_BINS = 60
 _IDEAL_BINS = 400
 _DOTS = 1500
 _FEW_FOR_A_TAIL = 20
-_PROBES = ("ping", "query", "connect")
 
 
 def rate_charts(runs: Sequence[Shown]) -> list[Chart]:
     """Runs of the same flows side by side, with the same groups, colours and scale."""
     first = runs[0].run
-    groups = groups_of(first, "bulk")
+    groups = groups_of(first, Measure.SHARE)
     if not groups:
         return []
     plots = [_rate_series(shown.run, groups) for shown in runs]
@@ -51,9 +51,9 @@ def rate_charts(runs: Sequence[Shown]) -> list[Chart]:
     return charts
 
 
-def groups_of(run: Run, traffic: str) -> dict[str, list[int]]:
-    """The positions of a run's flows of one kind, in no more groups than there are colours."""
-    positions = [n for n, flow in enumerate(run.flows) if flow.settings.traffic == traffic]
+def groups_of(run: Run, measure: Measure) -> dict[str, list[int]]:
+    """The positions of a run's flows of one measure, in no more groups than there are colours."""
+    positions = [n for n, flow in enumerate(run.flows) if flow.settings.measure is measure]
     grouped = group_flows([run.summary["flows"][n] for n in positions], len(COLOURS))
     return {label: [positions[n] for n in members] for label, members in grouped.items()}
 
@@ -180,7 +180,7 @@ def fairness_charts(runs: Sequence[Shown]) -> list[Chart]:
 
 def exchange_charts(runs: Sequence[Shown]) -> list[Chart]:
     charts = []
-    web = [(shown, _finished(flows)) for shown, flows in by_class(runs, ("web",))]
+    web = [(shown, _finished(flows)) for shown, flows in by_class(runs, Measure.TRANSFERS)]
     if any(transfers for _, transfers in web):
         by_size = [line for shown, transfers in web for line in _by_size(shown, transfers)]
         charts += [
@@ -194,18 +194,18 @@ def exchange_charts(runs: Sequence[Shown]) -> list[Chart]:
                 note="The median, and a band from P10 to P90 where there are enough transfers.",
             ),
         ]
-    probes = [(shown, _finished(flows)) for shown, flows in by_class(runs, _PROBES)]
+    probes = [(shown, _finished(flows)) for shown, flows in by_class(runs, Measure.PROBES)]
     if any(answered for _, answered in probes):
         title = "Pings, queries and connections answered (%)"
         charts.append(_distribution(title, "round trip (ms)", probes))
     return charts
 
 
-def by_class(runs: Sequence[Shown], kinds: Sequence[str]) -> list[tuple[Shown, list[MeasuredFlow]]]:
-    """Each run's flows of these kinds, with a line for each class where RD tells them apart."""
+def by_class(runs: Sequence[Shown], measure: Measure) -> list[tuple[Shown, list[MeasuredFlow]]]:
+    """Each run's flows of one measure, with a line for each class where RD tells them apart."""
     groups = []
     for shown in runs:
-        flows = [flow for flow in shown.run.flows if flow.settings.traffic in kinds]
+        flows = [flow for flow in shown.run.flows if flow.settings.measure is measure]
         rate = [flow for flow in flows if flow.settings.service_class == "rate"]
         delay = [flow for flow in flows if flow.settings.service_class == "delay"]
         if rate and delay and any(link.is_divided for link in shown.run.setup.links):

@@ -16,6 +16,7 @@ from p4price_lab.results.report.chart import COLOURS, INK, Chart, Scale, Series,
 from p4price_lab.results.report.flowcharts import group_line, groups_of, middles
 from p4price_lab.results.report.linkcharts import over_time
 from p4price_lab.results.wording import counted, printable
+from p4price_lab.scenario.traffic import Measure
 
 _STREAMS_A_CHART = 60
 _LEVEL_CHARTS = 6
@@ -51,7 +52,7 @@ class LevelChart(Chart):
 
 
 def video_charts(run: Run) -> list[Chart]:
-    groups = _groups(run, "video")
+    groups = _groups(run, Measure.VIDEO)
     if not groups:
         return []
     edges = np.linspace(0, run.duration, _BINS + 1)
@@ -67,7 +68,7 @@ def video_charts(run: Run) -> list[Chart]:
 
 
 def call_charts(run: Run) -> list[Chart]:
-    groups = _groups(run, "calls")
+    groups = _groups(run, Measure.CALLS)
     if not groups:
         return []
     times = np.linspace(0, run.duration, _BINS + 1)
@@ -88,8 +89,8 @@ def call_charts(run: Run) -> list[Chart]:
     ]
 
 
-def _groups(run: Run, traffic: str) -> dict[str, list[MeasuredFlow]]:
-    return {label: [run.flows[n] for n in each] for label, each in groups_of(run, traffic).items()}
+def _groups(run: Run, measure: Measure) -> dict[str, list[MeasuredFlow]]:
+    return {label: [run.flows[n] for n in each] for label, each in groups_of(run, measure).items()}
 
 
 def _targets(flow: MeasuredFlow, moments: Floats) -> list[float]:

@@ -6,12 +6,12 @@ from p4price_lab.results.figures.run import Run, SavedRun, Summary
 from p4price_lab.results.report import tables
 from p4price_lab.results.report.chart import COLOURS, GREY
 from p4price_lab.results.report.classcharts import class_charts, flow_count_charts
-from p4price_lab.results.report.classtables import classes_table
 from p4price_lab.results.report.flowcharts import exchange_charts, fairness_charts, rate_charts
 from p4price_lab.results.report.linkcharts import Shown, queue_charts
 from p4price_lab.results.report.mediacharts import call_charts, video_charts
-from p4price_lab.results.report.mediatables import calls_table, video_table
 from p4price_lab.results.report.page import Headline, Listing, Page, Section
+from p4price_lab.results.report.tables import classes_table
+from p4price_lab.results.report.traffictables import media_tables, traffic_tables
 from p4price_lab.results.report.viewcharts import view_sections
 from p4price_lab.results.report.voicecharts import voice_charts
 from p4price_lab.results.wording import fixed, link_rate, milliseconds, percent, target
@@ -30,6 +30,7 @@ def run_report(saved: SavedRun) -> str:
     flow_tables = [tables.flows_table(summary, baseline, _ROWS)]
     if 1 < len(summary["shares"]) < len(flow_tables[0].rows):
         flow_tables.append(tables.shares_table(summary))
+    video, calls = media_tables(summary, baseline, _ROWS)
     sections = [
         *(section for link in _worth_plotting(run) for section in _queue_sections(link, runs)),
         Section(
@@ -39,12 +40,12 @@ def run_report(saved: SavedRun) -> str:
             flow_tables,
             [*rate_charts(runs), *fairness_charts(runs)],
         ),
-        Section("Video", tables=[video_table(summary, baseline, _ROWS)], charts=video_charts(run)),
-        Section("Calls", tables=[calls_table(summary, baseline, _ROWS)], charts=call_charts(run)),
+        Section("Video", tables=[video], charts=video_charts(run)),
+        Section("Calls", tables=[calls], charts=call_charts(run)),
         *view_sections(run),
         Section(
             "Short and unresponsive traffic",
-            tables=tables.traffic_tables(summary, baseline, _ROWS),
+            tables=traffic_tables(summary, baseline, _ROWS),
             charts=[*exchange_charts(runs), *voice_charts(runs)],
         ),
         Section(
@@ -134,7 +135,7 @@ def _headlines(summary: Summary, baseline: Summary | None) -> list[Headline]:
             headlines.append(Headline(label, show(link), [detail, *beside]))
         headlines += _class_headlines(link)
     for position, entry in enumerate(summary["traffic"]):
-        if entry["traffic"] == "voice":
+        if "mos" in entry:
             scores = [baseline["traffic"][position]["mos"]] if baseline else []
             beside = [f"{tables.BASELINE}: {fixed(score, 2)}" for score in scores]
             headlines.append(Headline("MOS", fixed(entry["mos"], 2), [entry["name"], *beside]))

@@ -8,6 +8,7 @@ from p4price_lab.results.figures.grouping import Figures, group_flows
 from p4price_lab.results.figures.run import Summary
 from p4price_lab.results.wording import (
     MISSING,
+    class_name,
     counted,
     fixed,
     link_rate,
@@ -17,9 +18,11 @@ from p4price_lab.results.wording import (
     seconds,
     target,
 )
+from p4price_lab.scenario.traffic import KINDS
 
 BASELINE = "Cubic, drop-tail"
 _WARNINGS_SHOWN = 8
+_BUSY = 0.1  # a direction under this carries little but acknowledgements
 
 
 @dataclass
@@ -96,9 +99,8 @@ def link_cells(link: Figures | None) -> list[str]:
 def links_table(summary: Summary, baseline: Summary | None, at_most: int) -> Table:
     table = Table("Queues", ["Link", *LINK_FIGURES])
     links = summary["links"]
-    # Directions that carry little but acknowledgements would bury the ones that matter.
     shown = [
-        link for link in links if link is links[0] or link["utilisation"] >= 0.1 or link["loss"]
+        link for link in links if link is links[0] or link["utilisation"] >= _BUSY or link["loss"]
     ][:at_most]
     for link in shown:
         table.rows.append([describe_link(link), *link_cells(link)])
@@ -128,7 +130,7 @@ def settings_table(summary: Summary, at_most: int) -> Table:
 
 
 def flows_table(summary: Summary, baseline: Summary | None, at_most: int) -> Table:
-    positions = [n for n, flow in enumerate(summary["flows"]) if flow["traffic"] == "bulk"]
+    positions = [n for n, flow in enumerate(summary["flows"]) if KINDS[flow["traffic"]].is_greedy]
     flows = [summary["flows"][n] for n in positions]
     header = ["Flow", "Weight", "Mb/s", "Ideal", "Of ideal", "RTT"]
     table = Table("Flows", [*header, "Cubic Mb/s"] if baseline else header)
@@ -172,28 +174,31 @@ def shares_table(summary: Summary) -> Table:
     return Table("Shares by weight", header, rows)
 
 
-def traffic_tables(summary: Summary, baseline: Summary | None, at_most: int) -> list[Table]:
-    web = Table("Web transfers", ["Flow", "Transfers", "Unfinished", "Mean", "Median", "P99"])
-    web.note = "Times run from the start of the handshake to the last byte's arrival."
-    other = Table("Other traffic", ["Flow", "Sent", "Loss", "Mean delay", "P99 delay"])
-    other.note = "Delay is one way for constant UDP, and a round trip otherwise."
-    voice = Table("Voice", ["Flow", "MOS", "Worst call", "Mouth to ear", "Loss", "Late"])
-    voice.note = "MOS is by the E-model, from 1 to 4.5. From 4.03 up, its quality is high."
-    entries = summary["traffic"]
-    for position, entry in enumerate(entries[:at_most]):
-        if entry["traffic"] in ("video", "calls"):  # see mediatables.py
-            continue
-        table = {"web": web, "voice": voice}.get(entry["traffic"], other)
-        kind = (
-            "" if entry["traffic"] in ("web", "voice", entry["name"]) else f" ({entry['traffic']})"
-        )
-        table.rows.append([entry["name"] + kind, *_traffic_cells(entry)])
-        if baseline:
-            table.rows.append([f"  {BASELINE}", *_traffic_cells(baseline["traffic"][position])])
-    if len(entries) > at_most:
-        for table in (web, other, voice):
-            table.note = f"From the first {at_most} of {len(entries):,} in summary.json."
-    return [web, other, voice]
+def classes_table(summary: Summary, at_most: int) -> Table:
+    header = ["Link", "Class", "Flows", "Mb/s", "Mean delay", "Longest", "Loss", "Marked"]
+    table = Table("Classes", header, text_columns=2)
+    links = [link for link in summary["links"] if "classes" in link]
+    shown = [link for link in links if link is links[0] or link["utilisation"] >= _BUSY][:at_most]
+    notes = []
+    for link in shown:
+        for name, figures in link["classes"].items():
+            table.rows.append(
+                [
+                    describe_link(link),
+                    class_name(name),
+                    fixed(figures["flows"], 0),
+                    number(figures["throughput_mbps"]),
+                    *(milliseconds(figures["queue_delay_ms"][key]) for key in ("mean", "max")),
+                    *(percent(figures[key]) for key in ("loss", "mark_rate")),
+                ]
+            )
+        if (ratio := link.get("per_flow_ratio")) is not None:
+            notes.append(
+                f"On {describe_link(link)} a rate flow got {ratio:.2f} times a delay flow's "
+                f"goodput (k = {link['k']:.3g})."
+            )
+    table.note = " ".join(notes)
+    return table
 
 
 def comparison_table(summaries: dict[str, Summary]) -> Table:
@@ -212,18 +217,6 @@ def comparison_table(summaries: dict[str, Summary]) -> Table:
 
 def jain(summary: Summary) -> str:
     return fixed(summary["fairness"]["jain"], 3)
-
-
-def _traffic_cells(entry: Figures) -> list[str]:
-    if entry["traffic"] == "web":
-        times = (milliseconds(entry["completion_ms"][key]) for key in ("mean", "p50", "p99"))
-        return [f"{entry['transfers']:,}", f"{entry['unfinished']:,}", *times]
-    if entry["traffic"] == "voice":
-        scores = (fixed(entry[key], 2) for key in ("mos", "min_mos"))
-        missed = (percent(entry[key]) for key in ("loss", "late"))
-        return [*scores, milliseconds(entry["mouth_to_ear_ms"]), *missed]
-    times = (milliseconds(entry["delay_ms"][key]) for key in ("mean", "p99"))
-    return [f"{entry['sent']:,}", percent(entry["loss"]), *times]
 
 
 def _mean(flows: Sequence[Figures], key: str) -> float | None:

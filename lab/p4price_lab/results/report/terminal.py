@@ -9,8 +9,8 @@ from rich.text import Text
 
 from p4price_lab.results.figures.run import Summary
 from p4price_lab.results.report import tables
-from p4price_lab.results.report.classtables import classes_table
-from p4price_lab.results.report.mediatables import calls_table, video_table
+from p4price_lab.results.report.tables import classes_table
+from p4price_lab.results.report.traffictables import media_tables, traffic_tables
 from p4price_lab.results.wording import printable
 
 _LINKS_SHOWN = 6
@@ -24,10 +24,9 @@ def print_summary(
     print_table(console, tables.links_table(summary, baseline_summary, _LINKS_SHOWN))
     print_table(console, classes_table(summary, _LINKS_SHOWN))
     print_table(console, tables.flows_table(summary, baseline_summary, _FLOWS_SHOWN))
-    for table in tables.traffic_tables(summary, baseline_summary, _FLOWS_SHOWN):
-        print_table(console, table)
-    for table_of in (video_table, calls_table):
-        print_table(console, table_of(summary, baseline_summary, _FLOWS_SHOWN))
+    for tables_of in (traffic_tables, media_tables):
+        for table in tables_of(summary, baseline_summary, _FLOWS_SHOWN):
+            print_table(console, table)
     print_warnings(console, tables.all_warnings(summary, baseline_summary))
 
 

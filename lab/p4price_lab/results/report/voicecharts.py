@@ -9,11 +9,12 @@ from p4price_lab.results.figures.voice import HIGH_QUALITY_MOS
 from p4price_lab.results.report.chart import INK, Chart, Scale, Series
 from p4price_lab.results.report.flowcharts import by_class, ranked_line
 from p4price_lab.results.report.linkcharts import Shown
+from p4price_lab.scenario.traffic import Measure
 
 
 def voice_charts(runs: Sequence[Shown]) -> list[Chart]:
     scores, delays = [], []
-    for shown, flows in by_class(runs, ("voice",)):
+    for shown, flows in by_class(runs, Measure.VOICE):
         if mos := [flow.call.mos for flow in flows if flow.call]:
             scores.append(ranked_line(shown, mos))
         counts: Counter[int] = Counter()
