@@ -39,7 +39,3 @@ def serve_parent(parent: Connection) -> None:
     gc.freeze()
     gc.enable()
     serve(**parent.recv())
-
-
-if __name__ == "__main__":
-    serve_parent(Connection(os.dup(0)))

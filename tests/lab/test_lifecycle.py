@@ -182,8 +182,8 @@ def test_a_killed_lab_starts_again_and_disturbs_no_other(start):
 @pytest.mark.parametrize(
     ("target", "victim", "message"),
     [
-        ("builtin", "-m p4price_switch", "switch s died"),
-        ("builtin", "emulation.agent", "the traffic agent on"),
+        ("builtin", "p4price_switch.serving", "switch s died"),
+        ("builtin", "agent.serving", "the traffic agent on"),
         pytest.param("bmv2", "p4price-delay", "the delay line died", marks=pytest.mark.bmv2),
     ],
 )

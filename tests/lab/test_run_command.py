@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from p4price import cli, runs
+from p4price import cli
+from p4price_lab import runs
 from p4price_lab.results.recording import Recording
 from p4price_lab.runners.mininet import mininet_package, requirements
 from support.commands import stand_in

@@ -2,7 +2,6 @@
 
 import ctypes
 import dataclasses
-import os
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -46,8 +45,7 @@ class Outcome:
 
 def in_sandbox(function, *arguments):
     """Returns `function(*arguments, progress)`, for a function of this module."""
-    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parents[1])):
-        return sandbox.call(partial(function, *arguments), lambda _: None)
+    return sandbox.call(partial(function, *arguments), lambda _: None)
 
 
 def on_live_network(text, target, experiment):

@@ -33,6 +33,6 @@ def run_scenario(scenario, target, *, seed):
     return one_link_recording(target=target, seed=seed, wait_us=wait_us)
 
 
-def main():
+def main(sweep):
     worker.run_scenario = run_scenario
-    worker.main()
+    worker.main(sweep)

@@ -9,7 +9,7 @@ from support.waiting import eventually
 
 
 def use_made_up_runs(set_attribute=setattr):
-    set_attribute(job, "_WORKER", "support.sweep_worker")
+    set_attribute(job, "_WORKER", "support.sweep_worker:main")
     set_attribute(runs, "unavailable", lambda target, scenario: None)
 
 

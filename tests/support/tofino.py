@@ -13,7 +13,7 @@ from p4price.targets.tofino.outputs import COMPILED, P4INFO_NAME
 from p4price.targets.tofino.switch import TofinoSwitch
 from p4price_lab.plan import Plan
 from p4price_lab.results import summarise
-from p4price_lab.runners.ns3 import network, runner
+from p4price_lab.runners.ns3 import network, runner, worker
 from p4price_lab.runners.ns3.target import NS3
 
 FOLDER = resource("p4src") / COMPILED
@@ -93,7 +93,7 @@ class ChipQueues:
         return (rows | {"tm.pool.cfg": {"size_cells": 80_000}})[table]
 
 
-def put_twin_in_simulator():
+def simulate_with_twin(parent):
     """For the simulator's own process."""
     switches, meter = {}, network.ControlledMeter
 
@@ -104,10 +104,10 @@ def put_twin_in_simulator():
     network.load_pipeline = lambda: TWIN
     network.SwitchController = controller
     network.ControlledMeter = lambda ends, made, core, span: meter(ends, made, switches[core], span)
+    worker.main(parent)
 
 
 def simulate_twin(scenario, seed=1):
     """The summary of a run in ns-3."""
-    detour = "import support.tofino; support.tofino.put_twin_in_simulator(); main()"
-    with patch.object(runner, "_START", runner._START.replace("main()", detour)):
+    with patch.object(runner, "_WORKER", f"{__name__}:simulate_with_twin"):
         return summarise(scenario, NS3.run(Plan(scenario, seed), progress=lambda _: None))

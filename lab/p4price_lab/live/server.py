@@ -17,6 +17,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from p4price.base.addresses import split_address
 from p4price.errors import P4PriceError
 from p4price_lab.live.view import LabView
 
@@ -111,9 +112,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _route(self) -> str | None:
         """The path behind the secret. None once the request has been refused."""
         token, slash, route = self.path.removeprefix("/").partition("/")
-        is_loopback = self.headers.get("Host", "").rsplit(":", 1)[0] in _LOOPBACK_NAMES
+        try:
+            host, _ = split_address(self.headers.get("Host", ""), default_port=80)
+        except ValueError:
+            host = ""
         if (
-            is_loopback
+            host in _LOOPBACK_NAMES
             and slash
             and hmac.compare_digest(token.encode(), self.server.token.encode())
         ):

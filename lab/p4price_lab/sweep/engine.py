@@ -1,11 +1,11 @@
 """Labelled scenarios in, summaries out."""
 
-import base64
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import AnyStr
 
 from p4price.base.files import check_writable
 from p4price.errors import InputError
@@ -56,8 +56,8 @@ def run_points(
 
     machine = None if cluster is None else pools.platform_on_cluster(cluster, target)
     ran_on = conditions.conditions(target, machine)
-    traces = _read_traces(points)
-    digests = {path: hashlib.sha256(text.encode()).hexdigest() for path, text in traces.items()}
+    contents = _read_inputs(points)
+    digests = {path: hashlib.sha256(raw).hexdigest() for path, raw in contents.items()}
 
     positions = defaultdict(list)  # points that are the same run share one
     for position, point in enumerate(points):
@@ -87,7 +87,7 @@ def run_points(
     for key, summary in kept.items():
         settle(key, summary)
     work = {
-        key: Job(p.scenario.to_text(), p.actual_seed, target, ran_on, _own(traces, p))
+        key: Job(p.scenario.to_text(), p.actual_seed, target, ran_on, _own(contents, p))
         for key, p in missing.items()
     }
     if work and cluster is None:
@@ -97,12 +97,12 @@ def run_points(
     return [outcomes[position] for position in range(len(points))]
 
 
-def _read_traces(points: Sequence[Point]) -> dict[str, str]:
+def _read_inputs(points: Sequence[Point]) -> dict[str, bytes]:
     """Once for the whole sweep, so that an edit meanwhile reaches none of its points."""
     scenarios = {id(point.scenario): point.scenario for point in points}.values()
     paths = {path for scenario in scenarios for path in _files_of(scenario)}
     try:
-        return {path: base64.b64encode(Path(path).read_bytes()).decode() for path in paths}
+        return {path: Path(path).read_bytes() for path in paths}
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
@@ -111,7 +111,7 @@ def _files_of(scenario: Scenario) -> list[str]:
     return [path for flow in scenario.flows for path in flow.files.values()]
 
 
-def _own(by_path: dict[str, str], point: Point) -> dict[str, str]:
+def _own(by_path: dict[str, AnyStr], point: Point) -> dict[str, AnyStr]:
     return {path: by_path[path] for path in _files_of(point.scenario)}
 
 

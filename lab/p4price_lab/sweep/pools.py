@@ -57,7 +57,7 @@ def platform_on_cluster(address: str, target: str) -> dict[str, str]:
 def run_on_cluster(
     address: str, jobs: dict[str, Job], at_once: int | None, deliver: Deliver
 ) -> None:
-    """Jobs and results travel as text, so the workers need not see our files."""
+    """Jobs and results travel whole, so the workers need not see our files."""
     with _connect(address) as client:
         from distributed import as_completed as as_completed_remotely
 

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from p4price.base.files import hand_over_tree
+from p4price.base.processes import Process
 from p4price_lab.runners.mininet.network import Network
-from p4price_lab.runners.mininet.processes import Process
 
 _KEPT_BYTES = 192  # all our headers, with every option
 _BUFFER_KIB = 16384

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from p4price_lab.runners.mininet.processes import Process
+from p4price.base.processes import Process
 
 _BUSY_LIMIT = 0.9
 _OWN_SHARE_LIMIT = 0.5

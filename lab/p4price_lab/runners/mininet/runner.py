@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from p4price.base.processes import Process
 from p4price.connect import Connection, connect
 from p4price.errors import P4PriceError
 from p4price_hosts import PricedTcp
@@ -24,7 +25,6 @@ from p4price_lab.runners.mininet.capture import Captures
 from p4price_lab.runners.mininet.control import control
 from p4price_lab.runners.mininet.extras import Extras, Page
 from p4price_lab.runners.mininet.network import Network, uses_accurate_ecn
-from p4price_lab.runners.mininet.processes import Process
 from p4price_lab.runners.mininet.prompt import beside_prompt
 from p4price_lab.runners.mininet.switches import Counters, Switches
 from p4price_lab.runners.mininet.traffic import Traffic

@@ -11,17 +11,17 @@ import signal
 import subprocess
 import sys
 import threading
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 from p4price.base.buildcache import cache_root
+from p4price.base.processes import Child
 from p4price.errors import P4PriceError
 from p4price.pipeline import SOURCES_VARIABLE, sources_in_use
-from p4price_lab.runners.mininet.processes import Peer
+from p4price_lab.runners.calls import Progress, answer, follow
 from p4price_lab.stopping import Stop
 
 ISOLATE = (
@@ -31,10 +31,9 @@ ISOLATE = (
 # A private tmpfs covers this folder. Covering /tmp could hide the user's checkout.
 SCRATCH = "/dev/shm"
 
-Progress = Callable[[float], None]
 Result = TypeVar("Result")
 
-_spares: list[Peer] = []
+_spares: list[Child] = []
 
 
 def search_path() -> str:
@@ -51,10 +50,8 @@ def started_ahead(module: str = f"{__package__}.runner") -> Iterator[None]:
         yield
     finally:
         while _spares:
-            unused = _spares.pop()
-            unused.channel.close()
-            unused.process.kill()
-            unused.process.reap()
+            (unused := _spares.pop()).kill()
+            unused.reap()
 
 
 def call(
@@ -70,40 +67,33 @@ def call(
     With `passes_interrupt`, Ctrl-C becomes a KeyboardInterrupt in `function`. A `stop` becomes
     SIGTERM, which process 1 ignores until it has a handler.
     """
-    stop = stop or Stop()
-    peer = _spares.pop() if _spares and not pass_fds else _start(pass_fds=pass_fds)
-    channel, child = peer.channel, peer.process
+    child = _spares.pop() if _spares and not pass_fds else _start(pass_fds=pass_fds)
     usual_handler = signal.getsignal(signal.SIGINT)
 
     def forward(number: int, _frame: object = None) -> None:
         with suppress(OSError):  # it has just ended
-            channel.send(int(number))
+            child.channel.send(int(number))
 
     try:
-        channel.send(function)
+        child.send(function)
         if passes_interrupt:
             signal.signal(signal.SIGINT, forward)
-        with stop.heeded(lambda: forward(signal.SIGTERM)):
-            while (message := channel.recv())[0] == "progress":
-                progress(message[1])
-                stop.remind()
-        if message[0] == "error":
-            raise message[1]
-        result: Result = message[1]
+        result: Result = follow(child.channel, progress, stop, lambda: forward(signal.SIGTERM))
         return result
     except (EOFError, ConnectionError):
         raise child.failure() from None
     finally:
         if passes_interrupt:
             signal.signal(signal.SIGINT, usual_handler)
-        channel.close()
         child.reap()
 
 
-def _start(*modules: str, pass_fds: Sequence[int] = ()) -> Peer:
-    return Peer(
+def _start(*modules: str, pass_fds: Sequence[int] = ()) -> Child:
+    child = Child(
         "the lab",
-        [*ISOLATE, sys.executable, "-m", __name__, *modules],
+        f"{__name__}:_serve",
+        prefix=ISOLATE,
+        cwd="/",
         env={
             **os.environ,
             "PATH": search_path(),
@@ -115,11 +105,13 @@ def _start(*modules: str, pass_fds: Sequence[int] = ()) -> Peer:
         new_session=True,  # Ctrl-C is for the caller alone
         pass_fds=pass_fds,
     )
+    child.send(modules)
+    return child
 
 
 def _serve(channel: Connection) -> None:
     gc.disable()  # imports make no garbage, and looking for it takes a sixth of their time
-    for module in sys.argv[1:]:
+    for module in channel.recv():
         import_module(module)
     gc.freeze()
     gc.enable()
@@ -127,14 +119,10 @@ def _serve(channel: Connection) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_follow_caller, args=(channel,), daemon=True).start()
     subprocess.run(["mount", "-n", "-t", "tmpfs", "p4price", SCRATCH], check=True)
-    outcome: tuple[str, Any]
     try:
-        outcome = "result", function(lambda seconds: channel.send(("progress", seconds)))
-    except P4PriceError as error:
-        outcome = "error", error
+        answer(channel, function)
     except KeyboardInterrupt:
-        outcome = "error", SystemExit(128 + signal.SIGINT)
-    channel.send(outcome)
+        answer(channel, lambda _: sys.exit(128 + signal.SIGINT))
 
 
 def _follow_caller(channel: Connection) -> NoReturn:
@@ -142,13 +130,3 @@ def _follow_caller(channel: Connection) -> NoReturn:
         while number := channel.recv():
             signal.pthread_kill(threading.main_thread().ident or 0, number)
     os._exit(1)
-
-
-if __name__ == "__main__":
-    # os._exit, because a normal exit would wait for gRPC's threads.
-    try:
-        _serve(Connection(os.dup(0)))  # a prompt may take standard input over
-    except BaseException:
-        traceback.print_exc()
-        os._exit(1)
-    os._exit(0)

@@ -7,17 +7,16 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
+from p4price.base.processes import Child, Process
 from p4price.pipeline import load_pipeline
 from p4price.settings import SwitchSettings
 from p4price_lab.plan import Plan
 from p4price_lab.runners.mininet.network import Network
-from p4price_lab.runners.mininet.processes import Peer, Process
 from p4price_lab.scenario import LinkEnd
 from p4price_switch import delayline, native
 from p4price_switch.forwarder import Link
@@ -100,8 +99,8 @@ class Builtin(Switches):
 
     def __init__(self, plan: Plan) -> None:
         # They load their code while the network is built.
-        command = [sys.executable, "-m", "p4price_switch.serving"]
-        self._switches = {name: Peer(f"switch {name}", command) for name in plan.topology.switches}
+        main = "p4price_switch.serving:serve_parent"
+        self._switches = {name: Child(f"switch {name}", main) for name in plan.topology.switches}
         super().__init__(plan)
 
     @staticmethod
@@ -140,7 +139,7 @@ class Builtin(Switches):
             "realtime": True,
         }
         self._switches[switch].send(options)
-        return self._switches[switch].process
+        return self._switches[switch]
 
     def _link(self, end: LinkEnd) -> Link:
         interface, to_host = self.network.interface(end), self.network.is_host(end.peer)

@@ -1,28 +1,22 @@
 """Gives each host's agent its share of a plan's flows, and joins their reports."""
 
-import sys
 from collections import defaultdict
 
 import p4price_hosts
+from p4price.base.processes import Child, Process
 from p4price_hosts import PricedTcp
 from p4price_lab.plan import Plan, PlannedFlow
 from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, FlowTrace
 from p4price_lab.runners.mininet.agent.messages import HostPlan, Job, Measured, Report
 from p4price_lab.runners.mininet.control import timetable
 from p4price_lab.runners.mininet.network import Network, tcp_ecn
-from p4price_lab.runners.mininet.processes import Peer
 from p4price_lab.workloads import Stream
 
 MAX_FLOWS_AT_HOST = 20_000  # each takes a port, and ephemeral ports start at 32768
+_AGENT = "p4price_lab.runners.mininet.agent.serving:main"
 _FIRST_PORT = 1024
 _SAMPLE_INTERVAL = 0.1
 _MAX_FLOW_SAMPLES = 1_000_000
-
-
-class Agent(Peer):
-    def __init__(self, network: Network, host: str) -> None:
-        command = [sys.executable, "-m", "p4price_lab.runners.mininet.agent"]
-        super().__init__(f"the traffic agent on {host}", network.inside(host, command))
 
 
 class Traffic:
@@ -42,8 +36,12 @@ class Traffic:
             self._sources[settings.source].append(job)
             self._sinks[settings.destination].append(job)
         busy = {host for flow in scenario.flows for host in (flow.source, flow.destination)}
-        self._agents = {host: Agent(network, host) for host in scenario.hosts if host in busy}
-        self.processes = [agent.process for agent in self._agents.values()]
+        self._agents = {
+            host: Child(f"the traffic agent on {host}", _AGENT, prefix=network.inside(host, []))
+            for host in scenario.hosts
+            if host in busy
+        }
+        self.processes: list[Process] = list(self._agents.values())
 
     def prepare(self) -> None:
         """Returns once every receiver is listening."""

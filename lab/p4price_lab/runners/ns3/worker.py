@@ -1,19 +1,16 @@
-"""The process that holds ns-3. It reads one pickled job, and answers with pickles: the seconds
-done, many times, and then a Recording or a P4PriceError. SIGTERM cuts the run short."""
+"""The process that holds ns-3. SIGTERM cuts its run short."""
 
 import heapq
-import os
-import pickle
 import signal
-import sys
 from collections.abc import Callable, Iterator
 from itertools import repeat
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Protocol
 
-from p4price.errors import P4PriceError
 from p4price_lab.plan import Plan
 from p4price_lab.results.recording import Recording
+from p4price_lab.runners.calls import answer
 from p4price_lab.runners.ns3.build import find_ns3
 from p4price_lab.runners.ns3.library import nanoseconds, open_simulator
 from p4price_lab.runners.ns3.network import Network
@@ -87,23 +84,10 @@ def _times(interval: float, warmup: int, end: int) -> Iterator[int]:
     yield end
 
 
-def main() -> None:
-    # Whatever ns-3 prints must not land among the answers.
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-
-    def answer(message: object) -> None:
-        pickle.dump(message, answers)
-        answers.flush()  # fails, and so ends the run, if the parent has gone
-
+def main(parent: Connection) -> None:
     stops: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: stops.append(number))
     for number in (signal.SIGINT, signal.SIGHUP):  # the terminal's signals are for the parent
         signal.signal(number, signal.SIG_IGN)
-    library, plan = pickle.load(sys.stdin.buffer)
-    try:
-        answer(simulate(library, plan, answer, lambda: bool(stops)))
-    except P4PriceError as error:
-        answer(error)
-    # ns-3's globals would be destroyed in no safe order.
-    os._exit(0)
+    library, plan = parent.recv()
+    answer(parent, lambda report: simulate(library, plan, report, lambda: bool(stops)))

@@ -1,9 +1,7 @@
-"""Talks to the runner on standard input: plan, ready, epoch, any earlier end, then a report."""
+"""Talks to the runner: plan, ready, epoch, any earlier end, then a report."""
 
 import asyncio
 import gc
-import os
-import sys
 from contextlib import ExitStack
 from multiprocessing.connection import Connection
 
@@ -80,9 +78,8 @@ async def serve(runner: Connection) -> None:
     await tasks.failure
 
 
-if __name__ == "__main__":
+def main(runner: Connection) -> None:
     try:
-        asyncio.new_event_loop().run_until_complete(serve(Connection(sys.stdin.fileno())))
-    except (OSError, P4PriceError) as error:
-        print(error, file=sys.stderr, flush=True)
-        os._exit(1)
+        asyncio.new_event_loop().run_until_complete(serve(runner))
+    except OSError as error:
+        raise P4PriceError(str(error)) from None
