@@ -2,7 +2,7 @@
 #ifndef P4P_ALGORITHM_H
 #define P4P_ALGORITHM_H
 
-#include "fixed.h"
+#include "core/fixed.h"
 #include "kernel.h"
 
 /* The loader replaces the seven Xs, wherever they stand in the object file, to name its run. */

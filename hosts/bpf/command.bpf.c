@@ -9,16 +9,6 @@
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-/* p4price_hosts/tcp/commands.py mirrors this. Every version reads the first two, so they stay. */
-struct command {
-    char label[128];
-    __u64
-        connections[FEEDBACK_ACCURATE + 1]; /* by enum feedback, of those that run our algorithm */
-    __u64 fallbacks[FALLBACKS];             /* by enum fallback, of all */
-    __u64 dscp;                             /* 0 leaves it to the algorithm */
-    struct p4p_params params;
-};
-
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(max_entries, 1);
@@ -60,7 +50,7 @@ P4P_INLINE void adopt(void *context, struct bpf_sock *sk) {
     struct connection *connection =
         bpf_sk_storage_get(&p4price_sockets, sk, 0, BPF_SK_STORAGE_GET_F_CREATE);
     if (connection) {
-        connection->params = command->params;
+        connection->status.params = command->params;
         connection->has_own_algorithm = has_own_algorithm;
     }
     set_class(context, command);
@@ -113,14 +103,15 @@ P4P_INLINE void keep_count(struct bpf_sock_ops *ops) {
     enum feedback feedback = feedback_of(tp, connection);
     if (ops->op != BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB &&
         ops->op != BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB) {
-        if (!connection->is_counted || (feedback == connection->counted_feedback &&
-                                        connection->fallback == connection->counted_fallback))
+        if (!connection->is_counted ||
+            (feedback == connection->counted_feedback &&
+             connection->status.fallback == connection->counted_fallback))
             return;
         count(connection, -1);
     }
     connection->is_counted = 1;
     connection->counted_feedback = feedback;
-    connection->counted_fallback = connection->fallback;
+    connection->counted_fallback = connection->status.fallback;
     count(connection, 1);
 }
 

@@ -1,25 +1,13 @@
-/* What we keep for each socket. p4price_hosts writes `params` and reads up to `sender`. */
+/* What we keep for each socket. */
 #ifndef P4P_CONNECTION_H
 #define P4P_CONNECTION_H
 
+#include "core/sender.h"
+#include "maps.h"
 #include "options.h"
-#include "sender.h"
-
-enum feedback { FEEDBACK_NONE, FEEDBACK_CLASSIC, FEEDBACK_ECHO, FEEDBACK_ACCURATE };
 
 struct connection {
-    struct p4p_params params; /* as asked for; the sender's own copy has the law that runs */
-    uint32_t feedback;
-    uint32_t law;
-    uint64_t delivered;
-    uint64_t marked;
-    p4p_fixed window;
-    uint64_t echoes; /* of the price or the four bits */
-    uint32_t price;  /* the last that was echoed */
-    uint8_t peer_is_ours;
-    uint8_t fallback; /* enum fallback */
-    struct p4p_view view;
-
+    struct status status;
     struct p4p_sender sender;
     p4p_fixed window_before_loss;
     uint64_t rtt_sample_ns;
@@ -69,7 +57,7 @@ P4P_INLINE int ecn_mode(const struct tcp_sock *tp) {
 
 P4P_INLINE enum feedback feedback_of(struct tcp_sock *tp, const struct connection *connection) {
     if (ecn_mode(tp) == TCP_ECN_MODE_CLASSIC || connection->has_resumed_ecn)
-        return connection->peer_is_ours ? FEEDBACK_ECHO : FEEDBACK_CLASSIC;
+        return connection->status.peer_is_ours ? FEEDBACK_ECHO : FEEDBACK_CLASSIC;
     if (ecn_mode(tp) != TCP_ECN_MODE_ACCURATE)
         return FEEDBACK_NONE;
     /* On a path that mangles AccECN the kernel stops sending ECT, at any time. */

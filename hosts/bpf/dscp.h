@@ -31,11 +31,13 @@ P4P_INLINE void set_dscp(void *context, struct connection *connection, __u8 dscp
 }
 
 /*
- * The bits are MCP's request for fairness. The DSCP is the socket's, so pure ACKs carry it too: a
- * connection with nothing to send must not ask, or its ACKs would keep a path fairing for ever.
+ * A law that cuts its window once a round goes without, so that a coupled port treats it as
+ * classic. The DSCP is the socket's, so pure ACKs carry it too: a connection with nothing to send
+ * must set no bits, or its ACKs would keep up the law's request for ever.
  */
 P4P_INLINE __u8 dscp_for(const struct connection *connection, int has_data) {
-    if (!p4p_is_named_priced(connection->law))
+    struct p4p_declaration law = p4p_declared(connection->status.law);
+    if (!law.counts_marks && !law.owns_dscp)
         return 0;
     return (has_data ? p4p_bits_to_send(&connection->sender) << 2 : 0) | DSCP_LOCAL_POOL;
 }

@@ -14,9 +14,9 @@ P4P_INLINE void set_ece(struct tcp_sock *tp, int on) {
 
 P4P_INLINE void echo_segment(struct sock *sk, struct connection *connection, int marked) {
     struct tcp_sock *tp = (void *)sk;
-    if (!connection->peer_is_ours)
+    if (!connection->status.peer_is_ours)
         return;
-    if (connection->feedback == FEEDBACK_ECHO) {
+    if (connection->status.feedback == FEEDBACK_ECHO) {
         /* The kernel puts off even an urgent ACK while the application holds the socket. */
         int ack_is_owed = connection->last_segs_out == tp->segs_out;
         if (ack_is_owed && marked != connection->last_was_marked) {

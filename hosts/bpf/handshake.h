@@ -123,13 +123,13 @@ P4P_INLINE void add_options(struct bpf_sock_ops *ops) {
 P4P_INLINE void read_option(struct bpf_sock_ops *ops) {
     struct connection *connection = our_connection(ops);
     struct tcp_sock *tp = tcp_of(ops);
-    if (!connection || !tp || !connection->peer_is_ours)
+    if (!connection || !tp || !connection->status.peer_is_ours)
         return;
     connection->heard = find_option(ops, 0);
     if (connection->heard.length == GOODBYE) {
-        connection->peer_is_ours = connection->owed.word = 0;
+        connection->status.peer_is_ours = connection->owed.word = 0;
         connection->peer_has_left = 1;
-        connection->fallback = fallback_of(tp, connection);
+        connection->status.fallback = fallback_of(tp, connection);
     }
 }
 
@@ -163,11 +163,11 @@ P4P_INLINE void finish_handshake(struct bpf_sock_ops *ops, __u64 offer_in) {
     connection->parked = connection->late_syn_acks = 0;
     connection->opened_ns = bpf_ktime_get_ns();
     connection->has_own_algorithm = !is_parked && !runs(ops, priced());
-    connection->peer_is_ours = has_hello(ops, offer_in);
+    connection->status.peer_is_ours = has_hello(ops, offer_in);
     /* A server's resent SYN-ACK is not why a client did not ask for ECN. */
     connection->syn_was_resent = tp->total_retrans && (is_client || ecn_mode(tp));
     connection->has_resumed_ecn = agrees_to_resume(ops, tp, connection);
-    if (connection->peer_is_ours)
+    if (connection->status.peer_is_ours)
         add_callbacks(ops, BPF_SOCK_OPS_PARSE_UNKNOWN_HDR_OPT_CB_FLAG);
     if (connection->has_own_algorithm) {
         /* Its listener changed algorithm after `listen`. Ours steps in, to keep the offer. */
@@ -178,7 +178,7 @@ P4P_INLINE void finish_handshake(struct bpf_sock_ops *ops, __u64 offer_in) {
     } else if (is_parked && feedback_of(tp, connection) != FEEDBACK_NONE) {
         switch_to(ops, priced());
     }
-    connection->fallback = fallback_of(tp, connection);
+    connection->status.fallback = fallback_of(tp, connection);
 }
 
 P4P_INLINE void follow_tcp(struct bpf_sock_ops *ops) {

@@ -5,7 +5,7 @@
 #ifndef P4P_OPTIONS_H
 #define P4P_OPTIONS_H
 
-#include "fixed.h"
+#include "core/fixed.h"
 #include "kernel.h"
 
 #define OPTION_KIND 254

@@ -21,20 +21,20 @@ struct {
 /* The kernel also calls us during the handshake, before `init`. */
 P4P_INLINE struct connection *started_connection(struct sock *sk) {
     struct connection *connection = connection_of(sk);
-    return connection && connection->window ? connection : 0;
+    return connection && connection->status.window ? connection : 0;
 }
 
 /* The parameters asked for, with a law that this feedback can drive. */
 P4P_INLINE struct p4p_params choose_law(struct tcp_sock *tp, struct connection *connection) {
     enum feedback feedback = feedback_of(tp, connection);
-    struct p4p_params params = connection->params;
+    struct p4p_params params = connection->status.params;
     params.law = law_for(connection, feedback);
-    /* Only the per-mark source has a k that means to it what TCP/RM's does. */
-    if (params.law != connection->params.law && connection->params.law != P4P_LAW_PRICE)
-        params.gain = 0;
-    connection->feedback = feedback;
-    connection->law = params.law;
-    connection->fallback = fallback_of(tp, connection);
+    if (params.law != connection->status.params.law &&
+        !p4p_declared(connection->status.params.law).gain_carries_over)
+        params.gain = params.rtt_span = 0;
+    connection->status.feedback = feedback;
+    connection->status.law = params.law;
+    connection->status.fallback = fallback_of(tp, connection);
     return params;
 }
 
@@ -49,8 +49,7 @@ P4P_INLINE __u32 frame_bytes(struct sock *sk) {
 P4P_INLINE int is_underused(const struct tcp_sock *tp, const struct p4p_sender *sender,
                             const struct p4p_feedback *ack) {
     int is_half_empty = (__u64)ack->in_flight + ack->acked < sender->window >> 33;
-    /* These two have windows that can be far ahead of what their pace has sent. */
-    if (p4p_takes_marks_as_loss(sender->params.law))
+    if (p4p_declared(sender->params.law).outruns_pace)
         return is_half_empty && tp->write_seq == tp->snd_nxt;
     return is_half_empty;
 }
@@ -59,14 +58,14 @@ P4P_INLINE void apply_window(struct sock *sk, struct connection *connection) {
     struct tcp_sock *tp = (void *)sk;
     struct p4p_sender *sender = &connection->sender;
     /* A foreign receiver would leave a lone packet waiting on its delayed-ACK timer. */
-    __u32 packets = p4p_max(p4p_flight_limit(sender), connection->peer_is_ours ? 1 : 2);
+    __u32 packets = p4p_max(p4p_flight_limit(sender), connection->status.peer_is_ours ? 1 : 2);
     tp->snd_cwnd = p4p_min(packets, tp->snd_cwnd_clamp);
     /* No law reads this. It tells others, such as slow_start.bpf.c, whether we are in slow start.
      */
     tp->snd_ssthresh = p4p_in_slow_start(sender) ? TCP_INFINITE_SSTHRESH : tp->snd_cwnd;
     sk->sk_pacing_rate = p4p_min(p4p_pacing_rate(sender, tp->mss_cache), sk->sk_max_pacing_rate);
-    connection->window = sender->window;
-    p4p_describe(sender, &connection->view);
+    connection->status.window = sender->window;
+    p4p_describe(sender, &connection->status.view);
 }
 
 SEC("struct_ops/init")
@@ -91,9 +90,9 @@ void p4price_init(__u64 *arguments) {
         switch_to(sk, reno());
         return;
     }
-    if (!connection->params.marks_per_second) {
-        connection->params.marks_per_second = DEFAULT_MARKS_PER_SECOND;
-        connection->params.slow_start = 1;
+    if (!connection->status.params.marks_per_second) {
+        connection->status.params.marks_per_second = DEFAULT_MARKS_PER_SECOND;
+        connection->status.params.slow_start = 1;
     }
     struct p4p_params params = choose_law(tp, connection);
     p4p_init(&connection->sender, &params, tp->tcp_mstamp * 1000, tp->srtt_us * 125ULL);
@@ -139,9 +138,11 @@ void p4price_ack(__u64 *arguments) {
     if (!connection)
         return;
     enum feedback feedback = feedback_of(tp, connection);
-    if (feedback != connection->feedback || law_for(connection, feedback) != connection->law) {
+    if (feedback != connection->status.feedback ||
+        law_for(connection, feedback) != connection->status.law) {
         struct p4p_params params = choose_law(tp, connection);
-        p4p_set_params(&connection->sender, &params);
+        if (params.law != connection->sender.params.law)
+            p4p_change_law(&connection->sender, &params, tp->tcp_mstamp * 1000);
     }
     struct p4p_feedback ack = {
         .now_ns = tp->tcp_mstamp * 1000,
@@ -156,8 +157,8 @@ void p4price_ack(__u64 *arguments) {
         tp->delivered_ce - p4p_min(unseen_marks - ack.marked, MAX_EARLY_MARKS);
     connection->seen_delivered = tp->delivered;
     report_signal(connection, &ack);
-    connection->delivered += ack.acked;
-    connection->marked += ack.marked;
+    connection->status.delivered += ack.acked;
+    connection->status.marked += ack.marked;
     connection->rtt_sample_ns = 0;
 
     int underused = is_underused(tp, &connection->sender, &ack);

@@ -26,7 +26,7 @@ P4P_INLINE union option resume_option(void) {
 P4P_INLINE int agrees_to_resume(struct bpf_sock_ops *ops, const struct tcp_sock *tp,
                                 const struct connection *connection) {
     union option option = resume_option();
-    if (!connection->peer_is_ours || bpf_load_hdr_opt(ops, &option, sizeof option, 0) < 0)
+    if (!connection->status.peer_is_ours || bpf_load_hdr_opt(ops, &option, sizeof option, 0) < 0)
         return 0;
     if (ops->op == BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB)
         return 1;
@@ -50,7 +50,7 @@ P4P_INLINE void set_ecn_mode(struct tcp_sock *tp, __u8 mode) {
 /* The SYN may have been lost because the path drops all that uses ECN. Then so is our ACK. */
 P4P_INLINE void note_late_syn_ack(struct __sk_buff *packet, struct connection *connection) {
     __u8 first = 0, flags = 0;
-    if (!connection->has_resumed_ecn || connection->delivered)
+    if (!connection->has_resumed_ecn || connection->status.delivered)
         return;
     bpf_skb_load_bytes(packet, 0, &first, 1);
     __u32 ip_length = first >> 4 == 4 ? (first & 0x0f) * 4 : 40;
@@ -66,7 +66,7 @@ P4P_INLINE int meets_black_hole(const struct connection *connection) {
 
 /* The server is still half open, so it never learns of this. Our `init` clears the mode. */
 P4P_INLINE void withdraw_ecn(struct bpf_sock_ops *ops, struct connection *connection) {
-    connection->has_resumed_ecn = connection->syn_was_resent = connection->window = 0;
+    connection->has_resumed_ecn = connection->syn_was_resent = connection->status.window = 0;
     switch_to(ops, reno());
     switch_to(ops, priced());
     switch_to(ops, reno());

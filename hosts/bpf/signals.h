@@ -1,5 +1,5 @@
 /*
- * The signals that ECN cannot carry: the explicit price in an IP option, and REM's four bits in the
+ * The signals that ECN cannot carry: the explicit price in an IP option, and the four bits in the
  * DSCP. The receiver lifts them off each packet and returns the newest in a TCP option.
  */
 #ifndef P4P_SIGNALS_H
@@ -60,7 +60,7 @@ int p4price_arrive(struct __sk_buff *packet) {
     struct bpf_sock *sk = packet->sk;
     sk = sk ? bpf_sk_fullsock(sk) : 0;
     struct connection *connection = sk ? connection_of(sk) : 0;
-    if (!connection || !connection->peer_is_ours)
+    if (!connection || !connection->status.peer_is_ours)
         return 1;
     note_late_syn_ack(packet, connection);
     union option echo = read_ip_header(packet);
@@ -84,12 +84,13 @@ P4P_INLINE void report_signal(struct connection *connection, struct p4p_feedback
     connection->heard.word = 0;
     if (echo.length == ECHO_OF_PRICE) {
         ack->has_price = 1;
-        ack->price = connection->price = bpf_ntohl(echo.price);
-        connection->echoes++;
-    } else if (echo.length == ECHO_OF_BITS && connection->params.signal == P4P_SIGNAL_FOUR_BITS) {
+        ack->price = connection->status.price = bpf_ntohl(echo.price);
+        connection->status.echoes++;
+    } else if (echo.length == ECHO_OF_BITS &&
+               connection->status.params.signal == P4P_SIGNAL_FOUR_BITS) {
         ack->has_bits = 1;
         ack->bits = echo.bits & 0x0f;
-        connection->echoes++;
+        connection->status.echoes++;
     } else if (echo.length == ECHO_OF_BITS && echo.bits & 1) {
         /* Our DSCP met a four-bit port, which sets the first bit where it would have marked. */
         ack->marked = ack->acked;

@@ -3,7 +3,7 @@
  * TCP segments that this host sends in slow start. It runs as they leave an interface, and reads
  * only what Linux keeps for every algorithm.
  */
-#include "fixed.h"
+#include "core/fixed.h"
 #include "kernel.h"
 
 #define ETHERTYPE_IPV6 0x86dd

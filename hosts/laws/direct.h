@@ -5,8 +5,7 @@
 #ifndef P4P_DIRECT_H
 #define P4P_DIRECT_H
 
-#include "clock.h"
-#include "estimate.h"
+#include "core/law.h"
 
 P4P_INLINE void p4p_direct_on_ack(struct p4p_sender *sender, const struct p4p_feedback *ack) {
     p4p_fixed gain = sender->params.gain;
@@ -14,5 +13,7 @@ P4P_INLINE void p4p_direct_on_ack(struct p4p_sender *sender, const struct p4p_fe
     p4p_step_window(sender, ack->hold_growth ? 0 : ack->acked * p4p_priced_increase(sender),
                     ack->acked * charge + ack->marked * gain);
 }
+
+P4P_LAW(direct) = {.on_ack = p4p_direct_on_ack};
 
 #endif

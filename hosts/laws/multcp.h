@@ -2,7 +2,7 @@
 #ifndef P4P_MULTCP_H
 #define P4P_MULTCP_H
 
-#include "window.h"
+#include "core/law.h"
 
 /* What is left when one of the flows halves. */
 P4P_INLINE p4p_fixed p4p_multcp_kept(const struct p4p_sender *sender) {
@@ -16,5 +16,14 @@ P4P_INLINE void p4p_multcp_on_ack(struct p4p_sender *sender, const struct p4p_fe
     else if (!ack->hold_growth)
         p4p_step_window(sender, ack->acked * p4p_clamp(step, 1, P4P_ONE), 0);
 }
+
+P4P_INLINE void p4p_multcp_on_loss(struct p4p_sender *sender) {
+    p4p_cut(sender, p4p_multcp_kept(sender));
+}
+
+P4P_LAW(multcp) = {
+    .on_ack = p4p_multcp_on_ack,
+    .on_loss = p4p_multcp_on_loss,
+};
 
 #endif

@@ -5,9 +5,7 @@
 #ifndef P4P_PRICE_H
 #define P4P_PRICE_H
 
-#include "clock.h"
-
-#define P4P_PRICE_GAIN P4P_RATIO(1, 5)
+#include "core/law.h"
 
 /* One step for the whole ACK, so the order of its marks cannot matter. At most 2^20 x 2^36. */
 P4P_INLINE void p4p_price_on_ack(struct p4p_sender *sender, const struct p4p_feedback *ack) {
@@ -15,5 +13,7 @@ P4P_INLINE void p4p_price_on_ack(struct p4p_sender *sender, const struct p4p_fee
     p4p_step_window(sender, unmarked * p4p_priced_increase(sender),
                     ack->marked * sender->params.gain);
 }
+
+P4P_LAW(price) = {.on_ack = p4p_price_on_ack};
 
 #endif

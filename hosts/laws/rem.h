@@ -5,44 +5,55 @@
 #ifndef P4P_REM_H
 #define P4P_REM_H
 
-#include "clock.h"
-#include "estimate.h"
+#include "core/history.h"
 
-#define P4P_REM_HISTORY 100
-#define P4P_REM_RTT_SPAN 100
-#define P4P_REM_GAIN P4P_RATIO(1, 10)
 #define P4P_CEILING_GROWTH P4P_RATIO(1, 10) /* a round */
 
+struct p4p_rem_state {
+    struct p4p_history history;
+    p4p_fixed ceiling; /* that a loss leaves: the target would undo its cut at the next ACK */
+};
+P4P_STATE(rem);
+
 P4P_INLINE p4p_fixed p4p_rem_target(const struct p4p_sender *sender) {
-    const struct p4p_params *params = &sender->params;
-    uint64_t samples = params->history, ones = p4p_ones_in(&sender->lanes[0], samples);
+    const struct p4p_rem_keys *keys = p4p_rem_keys(sender);
+    const struct p4p_history *history = &p4p_rem_state(sender)->history;
+    uint64_t samples = history->length, ones = p4p_ones_in(&history->lanes[0], samples);
     p4p_fixed round_trip = p4p_seconds(sender->rtt_ns);
-    p4p_fixed least = p4p_mul(params->min_rate, round_trip);
-    p4p_fixed most = params->max_rate ? p4p_mul(params->max_rate, round_trip) : P4P_MAX_WINDOW;
-    if (ones == samples && params->min_rate)
+    p4p_fixed least = p4p_mul(keys->x_min, round_trip);
+    p4p_fixed most = keys->x_max ? p4p_mul(keys->x_max, round_trip) : P4P_MAX_WINDOW;
+    if (ones == samples && keys->x_min)
         return least;
     /* With no x_max to go to, a clean history is read as half the price of one mark. */
-    p4p_fixed price = p4p_decode(sender, p4p_max(2 * ones, !params->max_rate), 2 * samples);
+    p4p_fixed price = p4p_decode(sender, history, p4p_max(2 * ones, !keys->x_max), 2 * samples);
     return p4p_clamp(p4p_window_bought(p4p_marks_per_round(sender), price), least, most);
 }
 
 /* The history starts all marked, so the flow opens from x_min in place of a slow start. */
-P4P_INLINE void p4p_rem_open(struct p4p_sender *sender, int keep_window) {
-    sender->lanes[0].newer = sender->lanes[0].older = UINT64_MAX;
+P4P_INLINE void p4p_rem_init(struct p4p_sender *sender, uint64_t now_ns) {
+    (void)now_ns;
+    struct p4p_rem_state *own = p4p_rem_state(sender);
+    own->history.length = (uint32_t)p4p_rem_keys(sender)->history;
+    own->history.lanes[0].newer = own->history.lanes[0].older = UINT64_MAX;
+    own->ceiling = P4P_MAX_WINDOW;
     sender->slow_start_until = 0;
-    if (!keep_window)
+    if (!sender->params.initial_window)
         p4p_set_window(sender, p4p_rem_target(sender));
 }
 
+P4P_INLINE void p4p_rem_observe(struct p4p_sender *sender, struct p4p_feedback *ack) {
+    p4p_remember(sender, &p4p_rem_state(sender)->history, ack);
+}
+
 P4P_INLINE void p4p_rem_on_ack(struct p4p_sender *sender, const struct p4p_feedback *ack) {
-    /* The target would undo a loss's cut at the next ACK, so the cut leaves a ceiling behind. */
+    struct p4p_rem_state *own = p4p_rem_state(sender);
     p4p_fixed window = sender->window, most = window;
-    if (!ack->hold_growth || sender->params.ignores_loss) {
-        p4p_fixed lift = p4p_clamp(p4p_reciprocal(sender->ceiling), P4P_CEILING_GROWTH, P4P_ONE);
-        most = sender->ceiling = p4p_min(sender->ceiling + ack->acked * lift, P4P_MAX_WINDOW);
+    if (!ack->hold_growth || p4p_rem_keys(sender)->ignore_loss) {
+        p4p_fixed lift = p4p_clamp(p4p_reciprocal(own->ceiling), P4P_CEILING_GROWTH, P4P_ONE);
+        most = own->ceiling = p4p_min(own->ceiling + ack->acked * lift, P4P_MAX_WINDOW);
     }
     p4p_fixed target = p4p_min(p4p_rem_target(sender), most);
-    if (sender->params.variant == P4P_REM_SMOOTHED) {
+    if (p4p_rem_keys(sender)->smoothed) {
         if (!p4p_begins_round(sender, ack))
             return;
         p4p_fixed step = p4p_max(p4p_mul(window, sender->params.gain), P4P_ONE);
@@ -50,5 +61,27 @@ P4P_INLINE void p4p_rem_on_ack(struct p4p_sender *sender, const struct p4p_feedb
     }
     p4p_set_window(sender, target);
 }
+
+P4P_INLINE void p4p_rem_on_loss(struct p4p_sender *sender) {
+    if (p4p_rem_keys(sender)->ignore_loss)
+        return;
+    p4p_cut(sender, P4P_ONE / 2);
+    p4p_rem_state(sender)->ceiling = sender->window;
+}
+
+P4P_INLINE void p4p_rem_on_timeout(struct p4p_sender *sender) {
+    if (p4p_rem_keys(sender)->ignore_loss)
+        return;
+    p4p_rem_state(sender)->ceiling = sender->window / 2;
+    p4p_restart(sender);
+}
+
+P4P_LAW(rem) = {
+    .init = p4p_rem_init,
+    .observe = p4p_rem_observe,
+    .on_ack = p4p_rem_on_ack,
+    .on_loss = p4p_rem_on_loss,
+    .on_timeout = p4p_rem_on_timeout,
+};
 
 #endif

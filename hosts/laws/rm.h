@@ -5,9 +5,7 @@
 #ifndef P4P_RM_H
 #define P4P_RM_H
 
-#include "clock.h"
-
-#define P4P_RM_GAIN P4P_RATIO(1, 10)
+#include "core/law.h"
 
 P4P_INLINE void p4p_rm_on_ack(struct p4p_sender *sender, const struct p4p_feedback *ack) {
     if (ack->marked)
@@ -15,5 +13,7 @@ P4P_INLINE void p4p_rm_on_ack(struct p4p_sender *sender, const struct p4p_feedba
     else if (!ack->hold_growth)
         p4p_step_window(sender, ack->acked * p4p_priced_increase(sender), 0);
 }
+
+P4P_LAW(rm) = {.on_ack = p4p_rm_on_ack};
 
 #endif

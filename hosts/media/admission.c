@@ -39,9 +39,10 @@ double p4m_price(const struct p4m_average *average, uint64_t now_ns, double thre
 
 enum p4m_verdict p4m_judge(const struct p4m_average *average, uint64_t now_ns, double threshold,
                            enum p4m_admission mode) {
-    if (mode == P4M_ADMIT_ALL)
+    if (mode == P4M_ADMISSION_NONE)
         return P4M_ADMITTED;
-    if (mode == P4M_PROBING || (mode == P4M_COMBINED && is_stale(average, now_ns, threshold)))
+    if (mode == P4M_ADMISSION_PROBING ||
+        (mode == P4M_ADMISSION_COMBINED && is_stale(average, now_ns, threshold)))
         return P4M_UNDECIDED;
     return p4m_price(average, now_ns, threshold) < threshold ? P4M_ADMITTED : P4M_REFUSED;
 }

@@ -11,7 +11,12 @@
 extern "C" {
 #endif
 
-enum p4m_admission { P4M_ADMIT_ALL, P4M_PASSIVE, P4M_PROBING, P4M_COMBINED };
+enum p4m_admission {
+    P4M_ADMISSION_NONE,
+    P4M_ADMISSION_PASSIVE,
+    P4M_ADMISSION_PROBING,
+    P4M_ADMISSION_COMBINED
+};
 enum p4m_verdict { P4M_UNDECIDED, P4M_ADMITTED, P4M_REFUSED };
 
 /* What a gateway knows of one destination. Both sums fall by e in each `memory_ns`. */

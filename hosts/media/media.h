@@ -3,7 +3,7 @@
  * and a lone call may adapt its level: that is a video stream. Nothing is sent again.
  *
  * Like ../transport it does no I/O. Times are ns since any start that the caller chooses. Send
- * every datagram as ECT(1). p4price_hosts/media/native.py mirrors the structures up to p4m_plan.
+ * every datagram as ECT(1). Python reads this file too.
  */
 #ifndef P4M_MEDIA_H
 #define P4M_MEDIA_H

@@ -1,7 +1,7 @@
 /* Admits calls, sends what each has due, and turns the peer's replies into a price. */
 #include <stdlib.h>
 
-#include "../laws/fixed.h"
+#include "../laws/core/fixed.h"
 #include "media_wire.h"
 #include "stream.h"
 

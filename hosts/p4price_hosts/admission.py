@@ -8,15 +8,26 @@ import time
 from collections.abc import Hashable
 from contextlib import closing
 from dataclasses import dataclass
+from typing import Any
 
+from p4price.base.native import nanoseconds
 from p4price.base.units import MARKS_PER_WEIGHT
 from p4price.errors import InputError, P4PriceError
-from p4price_hosts.media.native import Average, Verdict
-from p4price_hosts.media.playlist import MAX_PROBES, MEMORY, PATIENCE, Arrival, Playlist, ns
+from p4price_hosts.media.playlist import (
+    MAX_PROBES,
+    MEMORY,
+    PATIENCE,
+    Arrival,
+    Playlist,
+    is_admitted,
+)
 from p4price_hosts.media.trace import Trace
 from p4price_hosts.media.trial import Trial
+from p4price_hosts.native import ffi
 from p4price_hosts.udp.addresses import Address, resolve
 from p4price_hosts.udp.native import Loop, Report, State, library, open_socket
+
+__all__ = ["Decision", "Gateway", "Threshold", "probe", "threshold_of"]
 
 _ONE_FRAME = Trace(((0,),), (True,), 1e-4)  # never played: the call has no length
 
@@ -58,8 +69,8 @@ class Gateway:
     def __init__(self, memory: float = MEMORY) -> None:
         if not 1e-6 <= memory <= 1e6:
             raise InputError(f"memory is {memory!r}: it must be from 1e-06 to 1e+06 seconds")
-        self._memory_ns = ns(memory)
-        self._averages: dict[Hashable, Average] = {}
+        self._memory_ns = nanoseconds(memory)
+        self._averages: dict[Hashable, Any] = {}
 
     def observe(
         self, destination: Hashable, packets: int, charged: int, now: float | None = None
@@ -67,13 +78,13 @@ class Gateway:
         """Of `packets` newly sent, `charged` were marked or lost. `now` is time.monotonic()."""
         if not 0 <= charged <= packets:
             raise InputError(f"{charged!r} of {packets!r} packets cannot have been charged")
-        average = self._averages.setdefault(destination, Average(self._memory_ns))
+        average = self._averages.setdefault(destination, self._new_average())
         library().p4m_observe(average, _time_ns(now), packets, charged)
 
     def admit(self, destination: Hashable, threshold: float, now: float | None = None) -> Decision:
         """Decides at once. Too little recent traffic refuses the call, with the cause "unknown"."""
         _check(threshold)
-        average = self._averages.get(destination) or Average(self._memory_ns)
+        average = self._averages.get(destination) or self._new_average()
         time_ns = _time_ns(now)
         price = library().p4m_price(average, time_ns, threshold)
         if price >= threshold:
@@ -93,6 +104,9 @@ class Gateway:
         """Probes HOST[:PORT] only if its average rests on too few packets."""
         decision = self.admit(destination, threshold)
         return probe(destination, threshold, timeout) if decision.cause == "unknown" else decision
+
+    def _new_average(self) -> Any:
+        return ffi().new("struct p4m_average *", {"memory_ns": self._memory_ns})
 
 
 def probe(destination: str, threshold: float, timeout: float = PATIENCE) -> Decision:
@@ -125,13 +139,13 @@ def probe(destination: str, threshold: float, timeout: float = PATIENCE) -> Deci
                     while (report := player.report()).state < State.DONE:
                         loop.run(timeout)
         except OSError as error:
-            report = Report(error=error.errno)
-        call = plan.calls[0]
+            report = Report(error=error.errno or 0)
+        call = plan.pointer.calls[0]
         if call.cleared:
             raise P4PriceError(f"the path to {address} clears the ECN field, so it tells no price")
         if report.rtt_ns or call.answered:
             cause = None
-            if call.verdict != Verdict.ADMITTED:
+            if not is_admitted(call):
                 cause = "marked" if call.marked else "lost"
             elif isinstance(threshold, Threshold):
                 trial = Trial(address, threshold.rate, threshold.packet_bytes)
@@ -147,7 +161,7 @@ def _check(threshold: float) -> None:
 
 
 def _time_ns(now: float | None) -> int:
-    return ns(time.monotonic() if now is None else now)
+    return nanoseconds(time.monotonic() if now is None else now)
 
 
 def _explain_silence(address: Address, report: Report, timeout: float) -> str:

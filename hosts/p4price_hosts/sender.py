@@ -1,132 +1,96 @@
-"""A sender's law and parameters, and their form in hosts/laws/state.h."""
+"""A law with its parameters, checked, and packed for C."""
 
 import math
-import struct
-from dataclasses import dataclass
-from types import MappingProxyType
+from types import SimpleNamespace
+from typing import Any
 
+from p4price.base.units import MARKS_PER_WEIGHT
 from p4price.errors import InputError
+from p4price_hosts.declaration import BETA, SenderLaw
+from p4price_hosts.keys import ONE, Flag, Key, Number
+from p4price_hosts.laws import DEFAULT_LAW, sender_laws
+from p4price_hosts.native import enum_value, ffi
 
-UNPRICED_LAWS = ("mcp", "symbiosis")
-_LAW_NAMES = ("price", "rm", "reno", "direct", "rem", "vegas-cp", "wtp", "multcp", *UNPRICED_LAWS)
-LAWS = MappingProxyType({name: number for number, name in enumerate(_LAW_NAMES)})
-SIGNALS = ("ecn", "four-bits", "explicit")
-FORMS = ("increase", "decrease")
-MAX_HISTORY = 128
-ONE = 1 << 32
-PARAMS = struct.Struct("=14Q3IH2B2I")
-
-_WINDOW_RANGE = (2.0**-10, 2.0**26)
-_RATE_RANGE = (2.0**-16, 2.0**27)
-_RANGES = {
-    "marks_per_second": _RATE_RANGE,
-    "k": (2.0**-16, 1.0),
-    "min_window": _WINDOW_RANGE,
-    "initial_window": _WINDOW_RANGE,
-    "weight": (2.0**-10, 2.0**20),
-    "phi": (1.00001, 1e12),
-    "history": (2, MAX_HISTORY),
-    "x_min": _RATE_RANGE,
-    "x_max": (2.0**-16, math.inf),  # saturates: it is only a ceiling
-    "beta": (2.0**-16, 1.0),
-    "step": (1.0, 2.0**40),
-    "period": (1e-6, 16.0),
-    "epsilon": (2.0**-16, 2.0**10),
-    "gamma": (0.001, 0.999),
-    "oscillation": (0.0, 1.0),
-    "noise": (0.0, 1.0),
-}
-_REQUIRED = ("marks_per_second", "weight")
-_SIGNALS_READ = {
-    "direct": ("ecn", "explicit"),
-    "vegas-cp": SIGNALS,
-    "mcp": ("ecn", "four-bits"),  # it has no other way, and takes the four bits under either name
-    "symbiosis": ("ecn", "explicit"),  # the switches' report takes the explicit price's place
-}
+GAIN = Number("k", "The gain. Each law has a default.", None, 2**-16, 1)
+COMMON_KEYS = (
+    Number("marks_per_second", "w, the willingness to pay.", MARKS_PER_WEIGHT, 2**-16, 2**27),
+    Number(
+        "weight", "In place of w, for a law whose weight is not marks a second.", 1, 2**-10, 2**20
+    ),
+    GAIN,
+    Number("min_window", "In packets. By default 0.05.", None, 2**-10, 2**26),
+    Number("initial_window", "In packets. By default 10.", None, 2**-10, 2**26),
+    Flag("slow_start", "Whether it begins with slow start.", True),
+    Flag("paced", "A window under one packet is paced either way.", True),
+    Number("phi", "The path's base. By default 1000, or e with `explicit`.", None, 1.00001, 1e12),
+    BETA,
+)
 
 
-@dataclass(frozen=True)
-class Sender:
-    """Windows count packets, and rates packets a second. None asks for the law's default."""
+class Sender(SimpleNamespace):
+    """Its keywords, and then its attributes, are the common keys and its law's own.
 
-    law: str = "price"
-    marks_per_second: float = 20.0
-    k: float | None = None
-    min_window: float | None = None
-    initial_window: float | None = None
-    slow_start: bool = True
-    weight: float = 1.0  # wtp: marks a round trip; multcp: the Reno flows that it stands for
-    signal: str = "ecn"
-    phi: float | None = None  # rem and vegas-cp: the base that the path's ports mark with
-    history: int | None = None  # rem and vegas-cp: the packets that a price is decoded from
-    x_min: float | None = None  # rem
-    x_max: float | None = None  # rem
-    beta: float | None = None  # the newest sample's share in the average round trip
-    smoothed: bool = False  # rem
-    ignore_loss: bool = False  # rem
-    min_rtt: bool = False  # vegas-cp
-    form: str = "increase"  # wtp: the step that the weight acts on
-    paced: bool = True
-    step: float | None = None  # mcp: its additive step and least rate, in bit/s
-    period: float | None = None  # in seconds. mcp: the ports' T; symbiosis: its unit of time
-    epsilon: float | None = None  # symbiosis: its growth rate
-    gamma: float | None = None  # symbiosis: its competition factor, or the target of that
-    adaptive: bool = True  # symbiosis: noise lowers gamma
-    oscillation: float = 0.0  # symbiosis: m
-    noise: float = 0.0  # symbiosis: the deviation of an error added to A, over the capacity
+    docs/reference/senders.md lists them. None asks for the default.
+    """
 
-    def __post_init__(self) -> None:
-        if self.law not in LAWS:
-            raise InputError(f"unknown sender law {self.law!r}: use one of {', '.join(LAWS)}")
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is None and name not in _REQUIRED:
-                continue
-            if not isinstance(value, int | float) or not low <= value <= high:
-                raise InputError(f"{name} is {value!r}: it must be from {low:.6g} to {high:.0f}")
-        if self.signal not in (signals := _SIGNALS_READ.get(self.law, ("ecn",))):
-            raise InputError(
-                f"{self.law} cannot read the signal {self.signal!r}: use {' or '.join(signals)}"
-            )
-        if self.form not in FORMS:
-            raise InputError(f"unknown form {self.form!r}: use {' or '.join(FORMS)}")
-        if self.law == "multcp" and self.weight < 1:
-            raise InputError(f"weight is {self.weight!r}: multcp stands for at least 1 flow")
-        if self.x_min and self.x_max and self.x_min > self.x_max:
-            raise InputError(f"x_min is {self.x_min!r}: it must not be above x_max")
+    law: str
+    signal: str
+
+    def __init__(
+        self,
+        law: str = DEFAULT_LAW,
+        marks_per_second: float = MARKS_PER_WEIGHT,
+        k: float | None = None,
+        *,
+        signal: str = "ecn",
+        **given: Any,
+    ) -> None:
+        if law not in sender_laws():
+            raise InputError(f"unknown sender law {law!r}: use one of {', '.join(sender_laws())}")
+        declared = sender_laws()[law]
+        keys: dict[str, Key] = {key.name: key for key in (*COMMON_KEYS, *declared.keys)}
+        keys["marks_per_second"].check(marks_per_second)
+        values = {name: key.default for name, key in keys.items()}
+        for name, value in (given | {"marks_per_second": marks_per_second, "k": k}).items():
+            if name not in keys:
+                raise InputError(f"{law} has no {name}: its keys are {', '.join(keys)}")
+            if value is not None:
+                keys[name].check(value)
+                values[name] = value
+        if signal not in declared.signals:
+            signals = " or ".join(declared.signals)
+            raise InputError(f"{law} cannot read the signal {signal!r}: use {signals}")
+        if (weight := values["weight"]) < declared.least_weight:
+            least = f"{declared.weight}, and at least {declared.least_weight:g}"
+            raise InputError(f"weight is {weight!r}: {law}'s is {least}")
+        declared.check(values)
+        super().__init__(law=law, signal="four-bits" if declared.owns_dscp else signal, **values)
+
+    @property
+    def declared(self) -> SenderLaw:
+        return sender_laws()[self.law]
+
+    def params(self) -> Any:
+        """A new `struct p4p_params *`."""
+        fixed = {
+            "marks_per_second": self.marks_per_second,
+            "weight": self.weight,
+            "gain": self.k,
+            "min_window": self.min_window,
+            "initial_window": self.initial_window,
+            "log_phi": math.log(self.phi or 1),
+        }
+        fields = {
+            **{name: round((value or 0) * ONE) for name, value in fixed.items()},
+            "rtt_span": round(1 / self.beta),
+            "law": list(sender_laws()).index(self.law),
+            "signal": enum_value("p4p_signal", f"P4P_SIGNAL_{self.signal}"),
+            "slow_start": bool(self.slow_start),
+            "unpaced": not self.paced,
+            "keys": [key.encode(getattr(self, key.name)) for key in self.declared.struct_keys],
+        }
+        return ffi().new("struct p4p_params *", fields)
 
     def pack(self) -> bytes:
-        """The bytes of a `struct p4p_params`."""
-        numbers = (
-            self.marks_per_second,
-            self.k,
-            self.min_window,
-            self.initial_window,
-            self.weight,
-            math.log(self.phi or 1),
-            self.x_min,
-            min(self.x_max or 0, _RATE_RANGE[1]),
-            self.epsilon,
-            self.gamma,
-            self.oscillation,
-            self.noise,
-        )
-        variants = {
-            "rem": self.smoothed,
-            "vegas-cp": self.min_rtt,
-            "wtp": self.form == "decrease",
-            "symbiosis": not self.adaptive,
-        }
-        return PARAMS.pack(
-            *(round((number or 0) * ONE) for number in numbers),
-            round(self.step or 0),
-            round((self.period or 0) * 1e9),
-            round(1 / self.beta) if self.beta else 0,
-            round(self.history or 0),
-            SIGNALS.index("four-bits" if self.law == "mcp" else self.signal),
-            bool(variants.get(self.law)),
-            not self.paced,
-            bool(self.ignore_loss),
-            LAWS[self.law],
-            bool(self.slow_start),
-        )
+        """The bytes of `params`."""
+        return bytes(ffi().buffer(self.params()))

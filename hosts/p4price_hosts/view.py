@@ -1,18 +1,17 @@
-"""What a sender makes of its path. It mirrors `struct p4p_view` in hosts/laws/state.h."""
+"""What a sender makes of its path."""
 
-import ctypes
 from dataclasses import dataclass
+from typing import Any
 
-from p4price_hosts.sender import ONE
-
-MCP_MODES = ("scaling", "overloaded", "fairing", "enhancing", "smoothing", "stable")
+from p4price_hosts.keys import ONE
+from p4price_hosts.laws import law_numbered, sender_laws
 
 
 @dataclass(frozen=True)
 class View:
-    """Rates are in bit/s of whole frames. Symbiosis has none until its first measurement."""
+    """Rates are in bit/s of whole frames. A law that measures has none until it first has."""
 
-    mode: str | None = None  # MCP's
+    mode: str | None = None
     capacity: float | None = None
     available: float | None = None
     gamma: float | None = None
@@ -20,24 +19,19 @@ class View:
     timeouts: int = 0
 
 
+def all_modes() -> tuple[str, ...]:
+    return tuple(dict.fromkeys(mode for law in sender_laws().values() for mode in law.modes))
+
+
+def read_view(raw: Any) -> View:
+    """From a `struct p4p_view`."""
+    mode = law_numbered(raw.law).modes[raw.mode - 1] if raw.mode else None
+    if not raw.gamma:
+        return View(mode, timeouts=raw.timeouts)
+    rates = float(raw.capacity_bps), float(raw.available_bps)
+    return View(mode, *rates, raw.gamma / ONE, raw.least_rtt_ns / 1e9, raw.timeouts)
+
+
 def note_view(changes: list[tuple[float, View]], time: float, view: View) -> None:
     if view != (changes[-1][1] if changes else View()):
         changes.append((time, view))
-
-
-class RawView(ctypes.Structure):
-    _fields_ = (
-        ("capacity_bps", ctypes.c_uint64),
-        ("available_bps", ctypes.c_uint64),
-        ("least_rtt_ns", ctypes.c_uint64),
-        ("gamma", ctypes.c_uint64),
-        ("mode", ctypes.c_uint32),
-        ("timeouts", ctypes.c_uint32),
-    )
-
-    def read(self) -> View:
-        mode = MCP_MODES[self.mode - 1] if self.mode else None
-        if not self.gamma:
-            return View(mode, timeouts=self.timeouts)
-        rates = float(self.capacity_bps), float(self.available_bps)
-        return View(mode, *rates, self.gamma / ONE, self.least_rtt_ns / 1e9, self.timeouts)

@@ -6,6 +6,7 @@
 #ifndef P4T_RECOVERY_H
 #define P4T_RECOVERY_H
 
+#include "../laws/core/sender.h"
 #include "transport.h"
 
 #define SECOND_NS 1000000000ULL

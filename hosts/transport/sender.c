@@ -43,6 +43,11 @@ int p4t_sender_done(const struct p4t_sender *sender) {
     return sender->ledger.first == sender->segments;
 }
 
+uint8_t p4t_data_tos(const struct p4p_params *law) {
+    return (p4p_declared(law->law).counts_marks ? P4T_ECT1 : P4T_ECT0) |
+           (law->signal == P4P_SIGNAL_FOUR_BITS ? P4T_FOUR_BITS_DSCP : 0);
+}
+
 uint8_t p4t_sender_tos_bits(const struct p4t_sender *sender) {
     return (uint8_t)(p4p_bits_to_send(&sender->law) << P4T_BITS_SHIFT);
 }
@@ -184,9 +189,9 @@ static void feed_law(struct p4t_sender *sender, uint64_t now_ns, const struct p4
                                       .bits = ack->flags >> P4T_BITS_SHIFT});
 }
 
-/* When MCP changes its rate, the wait in progress changes with it. */
+/* When a law that keeps a rate changes it, the wait in progress changes with it. */
 static void rescale_wait(struct p4t_sender *sender, uint64_t now_ns, uint64_t old_bps) {
-    uint64_t new_bps = sender->law.mcp.rate_bps;
+    uint64_t new_bps = p4p_rate_bps(&sender->law);
     if (new_bps != old_bps && sender->pace_ns > now_ns)
         sender->pace_ns = now_ns + (sender->pace_ns - now_ns) * old_bps / new_bps;
 }
@@ -207,7 +212,7 @@ static int take_ack(struct p4t_sender *sender, uint64_t now_ns, const struct p4t
     sender->unanswered = 0;
     sender->probe_due = 0;
     detect_losses(sender, now_ns);
-    uint64_t old_bps = sender->law.mcp.rate_bps;
+    uint64_t old_bps = p4p_rate_bps(&sender->law);
     feed_law(sender, now_ns, ack, rtt_ns);
     rescale_wait(sender, now_ns, old_bps);
     return 1;

@@ -8,7 +8,7 @@
 #ifndef P4T_TRANSPORT_H
 #define P4T_TRANSPORT_H
 
-#include "../laws/sender.h"
+#include "../laws/core/window.h"
 #include "ledger.h"
 #include "wire.h"
 
@@ -34,12 +34,8 @@ struct p4t_config {
     uint32_t seed;          /* for a law that adds noise */
 };
 
-/* The TOS byte of a sender's datagrams. For P4P_SIGNAL_EXPLICIT, add the zeroed price option too.
- */
-static inline uint8_t p4t_data_tos(const struct p4p_params *law) {
-    return (p4p_needs_each_mark(law->law) ? P4T_ECT1 : P4T_ECT0) |
-           (law->signal == P4P_SIGNAL_FOUR_BITS ? P4T_FOUR_BITS_DSCP : 0);
-}
+/* The TOS byte of a sender's datagrams. P4P_SIGNAL_EXPLICIT needs the zeroed price option too. */
+uint8_t p4t_data_tos(const struct p4p_params *law);
 
 /* Callers may read the first group of fields. */
 struct p4t_sender {

@@ -2,9 +2,20 @@
 #ifndef P4U_DATAGRAM_H
 #define P4U_DATAGRAM_H
 
+#include <netinet/in.h>
+
+#include "../transport/transport.h"
 #include "udp.h"
 
 #define P4U_BATCH 16
+
+_Static_assert(P4U_DIGEST_BYTES == P4T_DIGEST_BYTES, "a report holds a digest");
+
+union p4u_address {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+};
 
 /* Unused bytes are zero, so that peers can be hashed and compared whole. */
 struct p4u_route {
@@ -30,7 +41,7 @@ struct p4u_datagram {
  */
 int p4u_prepare_to_send(int socket, const struct p4p_params *law, uint32_t *overhead);
 
-/* Puts MCP's request in the TOS byte of later datagrams. Returns 0 or the error. */
+/* Puts the law's four bits in the TOS byte of later datagrams. Returns 0 or the error. */
 int p4u_send_with_bits(int socket, uint8_t tos_bits);
 
 /* Has a socket tell what each IP header says, and reply as ECT. Returns 0 or the error. */

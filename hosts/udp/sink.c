@@ -1,4 +1,5 @@
 /* The receiving end. It keeps nothing for a peer until that peer has brought back its cookie. */
+#include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/ip.h>
 #include <stdlib.h>
@@ -86,7 +87,11 @@ static void start(struct sink *sink, struct transfer *transfer, uint64_t now_ns)
         return;
     report->state = P4U_RUNNING;
     report->started_ns = now_ns;
-    report->peer = transfer->route.peer;
+    const union p4u_address *peer = &transfer->route.peer;
+    int is_v4 = peer->any.sa_family == AF_INET;
+    inet_ntop(peer->any.sa_family, is_v4 ? (const void *)&peer->v4.sin_addr : &peer->v6.sin6_addr,
+              report->peer_host, sizeof report->peer_host);
+    report->peer_port = ntohs(is_v4 ? peer->v4.sin_port : peer->v6.sin6_port);
     report->is_checked = keeps_copy(sink);
     sink->copied = keeps_copy(sink) ? transfer : NULL;
 }

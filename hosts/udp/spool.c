@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../laws/fixed.h"
+#include "../laws/core/fixed.h"
 
 int p4u_spool_init(struct p4u_spool *spool, int file, uint64_t capacity) {
     *spool = (struct p4u_spool){.file = file, .ring = malloc(capacity), .capacity = capacity};

@@ -1,19 +1,18 @@
 /*
  * The UDP shell of ../transport. One loop drives any number of sources and sinks, on sockets that
- * the caller opens and closes. p4price_hosts/udp/native.py mirrors this file.
+ * the caller opens and closes. Python reads this file too.
  *
  * One thread runs the loop, and any thread may make the other calls meanwhile.
  */
 #ifndef P4U_UDP_H
 #define P4U_UDP_H
 
-#include <netinet/in.h>
-
-#include "../transport/transport.h"
+#include "../laws/core/params.h"
 
 /* Enough for the largest MTU that a port may have. */
 #define P4U_MAX_DATAGRAM_BYTES 9216
 #define P4U_NO_FILE (-1)
+#define P4U_DIGEST_BYTES 32
 
 enum p4u_state {
     P4U_WAITING, /* for a peer */
@@ -32,12 +31,6 @@ enum p4u_state {
     P4U_BYTES_MISSING,  /* the sender takes a transfer for whole that is not */
 };
 
-union p4u_address {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-};
-
 /* Times are on CLOCK_MONOTONIC. */
 struct p4u_report {
     uint32_t state;
@@ -52,8 +45,9 @@ struct p4u_report {
 
     uint32_t is_checked;   /* the receiver keeps a copy, so the ends compare digests */
     uint32_t is_published; /* as a source was told */
-    uint8_t peer_digest[P4T_DIGEST_BYTES];
-    union p4u_address peer; /* a sink's */
+    uint8_t peer_digest[P4U_DIGEST_BYTES];
+    char peer_host[46]; /* a sink's, as text */
+    uint16_t peer_port;
 };
 
 struct p4u_source_config {
@@ -105,7 +99,7 @@ void p4u_read_report(struct p4u_end *end, struct p4u_report *report);
  * For an end that is P4U_CHECKING: the digest of what it read or wrote, which goes to the peer. A
  * sink's caller also says whether it has published the copy.
  */
-void p4u_give_digest(struct p4u_end *end, const uint8_t digest[P4T_DIGEST_BYTES], int is_published);
+void p4u_give_digest(struct p4u_end *end, const uint8_t digest[P4U_DIGEST_BYTES], int is_published);
 
 /* Frees an end. If its transfer is under way, the peer is told. */
 void p4u_remove(struct p4u_end *end);

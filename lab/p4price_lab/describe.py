@@ -8,8 +8,7 @@ from p4price_lab.plan import FlowGroup, Plan
 from p4price_lab.runs import TARGETS
 from p4price_lab.scenario import Flow, Link, Scenario
 from p4price_lab.scenario.marking import marking_notes
-from p4price_lab.scenario.senders import decoding_notes
-from p4price_lab.scenario.unpriced import unpriced_notes
+from p4price_lab.scenario.senders import decoding_notes, sender_notes
 from p4price_lab.scenario.weights import peak_demands
 
 
@@ -50,16 +49,10 @@ def _traffic(group: FlowGroup) -> str:
 
 
 def _sender(flow: Flow, marks_per_s: float) -> str:
-    words = flow.sender
-    if flow.smoothed or flow.min_rtt:
-        words += " (smoothed)" if flow.smoothed else " (by the least RTT)"
-    if flow.sender == "wtp":
-        words += f" ({flow.form} form), {flow.weight:g} marks a round trip"
-    elif flow.sender == "multcp":
-        words += f", as {flow.weight:g} Reno flows"
-    elif flow.is_priced:
-        words += f", weight {flow.weight:g} ({marks_per_s:.6g} marks/s)"
-    elif flow.uses_own_law and flow.transport == "udp":
+    words = flow.law.describe(flow.own_keys, flow.weight, marks_per_s) if flow.law else flow.sender
+    if flow.is_priced:
+        return words
+    if flow.uses_own_law and flow.transport == "udp":
         words += " over UDP"
     elif flow.ecn:
         words += " with ECN"
@@ -101,7 +94,7 @@ def _flow_notes(group: FlowGroup, warmup: float) -> Iterator[str]:
     flow, links = group.settings, [end.link for end in group.hops]
     pays = flow.is_priced or flow.kind.is_media
     yield from marking_notes(flow, group.hops)
-    yield from unpriced_notes(flow, group.hops)
+    yield from sender_notes(flow, group.hops)
     if flow.kind.is_greedy and not any(link.rate for link in links):
         yield "no link on its path has a rate, so the machine sets its speed."
     elif pays and not any(link.queue.is_priced for link in links):

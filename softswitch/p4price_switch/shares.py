@@ -13,9 +13,13 @@ class _Share(Structure):
     _fields_ = (("weight", c_double), ("buffer_bytes", c_uint64))
 
 
-def native_shares(shares: Sequence[Share]) -> Array[_Share]:
+def checked_shares(shares: Sequence[Share]) -> list[tuple[float, int]]:
     check("the number of queues", len(shares), 1, MAX_QUEUES, whole=True)
     for share in shares:
         check("a weight", share.weight, *_WEIGHTS)
         check_shape(None, share.buffer_bytes)
-    return (_Share * len(shares))(*(_Share(share.weight, share.buffer_bytes) for share in shares))
+    return [(share.weight, share.buffer_bytes) for share in shares]
+
+
+def native_shares(shares: Sequence[Share]) -> Array[_Share]:
+    return (_Share * len(shares))(*checked_shares(shares))

@@ -12,12 +12,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define MAX_QUEUES 8
+#include "share.h"
 
-struct share {
-    double weight; /* above 0 */
-    uint64_t buffer_bytes;
-};
+#define MAX_QUEUES 8
 
 struct scheduler {
     bool weighted;

@@ -7,7 +7,6 @@ import subprocess
 import pytest
 
 from frames import ECT1, full_size, is_marked
-from p4price.base.resources import resource
 from p4price.control.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.settings import SwitchSettings
@@ -20,6 +19,7 @@ from p4price.telemetry import (
     read_ports,
 )
 from p4price_hosts import Sender
+from p4price_hosts.dispatch import law_includes
 from p4price_switch.core import Core
 from support.simulation import one_link, summary
 from support.virtual_port import lose_after_ingress
@@ -117,14 +117,14 @@ def test_losses_are_counted_across_the_wrap_of_the_arrival_stamp():
 def test_one_sender_can_be_paced_to_fill_the_link(tmp_path, rtt):
     source = tmp_path / "pace.c"
     source.write_text("""
-        #include "sender.h"
+        #include "core/sender.h"
         uint64_t pace(const struct p4p_params *params, uint64_t rtt_ns) {
             struct p4p_sender sender;
             p4p_init(&sender, params, 0, rtt_ns);
             return p4p_pacing_rate(&sender, 1514);
         }""")
     path = tmp_path / "pace.so"
-    command = ["cc", "-shared", "-fPIC", "-I", resource("hosts/laws"), source, "-o", path]
+    command = ["cc", "-shared", "-fPIC", *law_includes(), source, "-o", path]
     subprocess.run(command, check=True)
     pace = ctypes.CDLL(str(path)).pace
     pace.restype = ctypes.c_uint64

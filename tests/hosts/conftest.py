@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from p4price_hosts import load_priced_tcp
@@ -9,7 +7,7 @@ from support.sender_laws import build_laws
 
 @pytest.fixture(scope="session")
 def law(tmp_path_factory):
-    return build_laws(Path(__file__).with_name("laws_shim.c"), tmp_path_factory.mktemp("laws"))
+    return build_laws(tmp_path_factory.mktemp("laws"))
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sender.h"
+#include "core/sender.h"
+
+#define STEP_BPS 80000
+#define PERIOD_NS 200000000
 
 /* Every magnitude is equally likely, and so are the extremes. */
 static uint64_t any(unsigned bits) {
@@ -19,30 +22,24 @@ static uint64_t any(unsigned bits) {
 }
 
 static struct p4p_params any_params(void) {
-    return (struct p4p_params){
+    struct p4p_params params = {
         .marks_per_second = any(64),
         .gain = any(34),
         .min_window = any(lrand48() % 4 ? 33 : 64),
         .initial_window = any(64),
         .weight = any(64),
         .log_phi = any(lrand48() % 4 ? 38 : 64),
-        .min_rate = any(64),
-        .max_rate = any(64),
-        .epsilon = any(lrand48() % 4 ? 36 : 64),
-        .gamma = any(lrand48() % 4 ? 32 : 64),
-        .oscillation = any(lrand48() % 4 ? 32 : 64),
-        .noise = any(lrand48() % 4 ? 32 : 64),
-        .step_bps = any(64),
-        .period_ns = any(lrand48() % 4 ? 34 : 64),
         .rtt_span = (uint32_t)any(32),
-        .history = (uint32_t)any(lrand48() % 4 ? 7 : 32),
-        .signal = (uint32_t)lrand48() % 4,
-        .variant = (uint16_t)(lrand48() % 3),
+        .signal = (uint8_t)(lrand48() % 4),
         .unpaced = (uint8_t)any(1),
-        .ignores_loss = (uint8_t)any(1),
-        .law = (uint32_t)lrand48() % (P4P_LAW_SYMBIOSIS + 2), /* one of them is unknown */
-        .slow_start = (uint32_t)any(1),
+        .law = (uint8_t)(lrand48() % P4P_LAWS),
+        .slow_start = (uint8_t)any(1),
     };
+    for (int key = 0; key < P4P_MAX_KEYS; key++)
+        params.keys[key] = any(lrand48() % 2 ? 64 : lrand48() % 4 ? 36 : 7);
+    if (p4p_declared(params.law).owns_dscp)
+        params.signal = P4P_SIGNAL_FOUR_BITS;
+    return params;
 }
 
 /* One copy, which compiles in a third of the time. */
@@ -63,9 +60,9 @@ static void check_can_send(const struct p4p_sender *sender) {
 }
 
 /* MCP at most doubles, and never rises on news of overload, on a mark, or after a loss. */
-static void check_rate(const struct p4p_sender *sender, const struct p4p_mcp *before,
+static void check_rate(const struct p4p_sender *sender, const struct p4p_mcp_state *before,
                        const struct p4p_feedback *ack) {
-    uint64_t rate = sender->mcp.rate_bps, step = p4p_mcp_step(sender);
+    uint64_t rate = p4p_rate_bps(sender), step = p4p_mcp_keys(sender)->step;
     int is_over = ack->has_bits && (ack->bits & P4P_MCP_CODE) == P4P_LOAD_OVER;
     int must_hold = is_over || ack->marked || before->has_lost || ack->hold_growth;
     assert(rate <= p4p_max(before->rate_bps, step) * (must_hold ? 1 : 2));
@@ -87,14 +84,14 @@ static void check_ack(struct p4p_sender *sender, uint64_t now_ns, long marking) 
         .bits = (uint8_t)any(8),
     };
     p4p_fixed before = sender->window;
-    struct p4p_mcp mcp_before = sender->mcp;
+    struct p4p_mcp_state mcp_before = *p4p_mcp_state(sender);
     on_ack(sender, &ack);
     uint32_t law = sender->params.law;
     if (law == P4P_LAW_MCP) {
         check_rate(sender, &mcp_before, &ack);
         return;
     }
-    if (ack.hold_growth && !sender->params.ignores_loss)
+    if (ack.hold_growth && !(law == P4P_LAW_REM && p4p_rem_keys(sender)->ignore_loss))
         assert(sender->window <= before);
     if (law == P4P_LAW_SYMBIOSIS)
         return;
@@ -124,11 +121,19 @@ static void check_recovers(struct p4p_sender *sender, uint64_t now_ns) {
 /* The same for the two laws that go by the clock. Acknowledgements keep up with any rate. */
 static void check_recovers_in_time(struct p4p_sender *sender, uint64_t now_ns) {
     struct p4p_params usual = {.law = sender->params.law, .signal = P4P_SIGNAL_EXPLICIT};
-    p4p_set_params(sender, &usual);
+    if (usual.law == P4P_LAW_MCP) {
+        *(struct p4p_mcp_keys *)usual.keys = (struct p4p_mcp_keys){STEP_BPS, PERIOD_NS};
+        struct p4p_mcp_state *mcp = p4p_mcp_state(sender);
+        mcp->rate_bps = STEP_BPS;
+        mcp->lossy_bps = p4p_min(mcp->lossy_bps, 4 * STEP_BPS);
+        usual.signal = P4P_SIGNAL_FOUR_BITS;
+    } else {
+        *(struct p4p_symbiosis_keys *)usual.keys = (struct p4p_symbiosis_keys){
+            .epsilon = P4P_RATIO(195, 100), .gamma = P4P_RATIO(95, 100), .adaptive = 1};
+    }
+    p4p_take_params(sender, &usual);
     p4p_set_window(sender, 0);
     sender->frame_bytes = 1500;
-    sender->mcp.rate_bps = P4P_MCP_STEP_BPS;
-    sender->mcp.lossy_bps = p4p_min(sender->mcp.lossy_bps, 4 * P4P_MCP_STEP_BPS);
     sender->min_rtt_ns = P4P_MAX_RTT_NS;
     /* A report that all of 2 Gb/s is idle. */
     struct p4p_feedback clean = {.now_ns = now_ns + 4 * P4P_MAX_RTT_NS,
@@ -136,7 +141,7 @@ static void check_recovers_in_time(struct p4p_sender *sender, uint64_t now_ns) {
                                  .acked = P4P_MAX_ACKED,
                                  .has_price = 1,
                                  .price = 0xa800a800};
-    for (int acks = 0; acks < 400; acks++, clean.now_ns += 2 * P4P_MCP_PERIOD_NS)
+    for (int acks = 0; acks < 400; acks++, clean.now_ns += 2 * PERIOD_NS)
         on_ack(sender, &clean);
     assert(sender->window > 1000 * P4P_ONE);
 }
@@ -163,12 +168,12 @@ int main(int count, char **words) {
                 p4p_on_timeout(&sender);
             } else if (event == 32) {
                 params = any_params();
-                p4p_set_params(&sender, &params);
+                p4p_change_law(&sender, &params, now_ns);
             } else {
                 check_ack(&sender, now_ns, marking);
             }
         }
-        if (p4p_takes_marks_as_loss(sender.params.law))
+        if (p4p_declared(sender.params.law).outruns_pace)
             check_recovers_in_time(&sender, now_ns);
         else
             check_recovers(&sender, now_ns);

@@ -10,7 +10,7 @@ import pytest
 
 from p4price.errors import InputError
 from p4price_hosts import Sender
-from support.sender_laws import COMPILE
+from support.sender_laws import compiler
 
 HERE = Path(__file__).parent
 
@@ -19,7 +19,7 @@ def test_no_feedback_makes_a_law_overflow_divide_by_zero_or_stall(tmp_path):
     checks = "undefined,unsigned-integer-overflow,unsigned-shift-base,implicit-conversion"
     traps = [f"-fsanitize={checks}", f"-fsanitize-trap={checks}"]
     program = tmp_path / "properties"
-    subprocess.run([*COMPILE, *traps, HERE / "laws_properties.c", "-o", program], check=True)
+    subprocess.run([*compiler(), *traps, HERE / "laws_properties.c", "-o", program], check=True)
     for seed in "123":
         done = subprocess.run([program, seed], capture_output=True, text=True)
         assert (done.returncode, done.stdout, done.stderr) == (0, "800000\n", "")
@@ -187,9 +187,10 @@ def test_marks_count_while_growth_is_held(law):
         {"initial_window": "10"},
         {"signal": "explicit"},
         {"phi": 1},
-        {"history": 129},
-        {"x_min": 2, "x_max": 1},
-        {"form": "both"},
+        {"history": 10},
+        {"history": 129, "law": "rem"},
+        {"x_min": 2, "x_max": 1, "law": "rem"},
+        {"form": "both", "law": "wtp"},
         {"weight": 0.5, "law": "multcp"},
     ],
     ids=str,

@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 from p4price.cli import build_app
 from p4price.errors import InputError, P4PriceError
 from p4price_hosts.admission import Gateway, probe, threshold_of
+from p4price_hosts.cli import admit
 from p4price_hosts.tcp import marks as tcp_marks
-from p4price_lab.cli import admit
 from support.lab import on_live_network
 from support.udp import in_background
 from support.udp_admit import ask

@@ -2,14 +2,14 @@
 
 import random
 import struct
-from ctypes import CDLL, byref, c_size_t, c_uint32, c_uint64, create_string_buffer
 from itertools import pairwise
 
 import pytest
 
 from p4price_hosts.media.playlist import Arrival, Playlist, VideoRule, outcome_of
 from p4price_hosts.media.trace import Trace
-from p4price_hosts.udp.native import library_path
+from p4price_hosts.native import ffi
+from p4price_hosts.udp.native import library
 
 HEADER = struct.Struct("!BB2x5I")
 MEDIA, REPORT, PROBE, ECHO = range(0x18, 0x1C)
@@ -20,17 +20,16 @@ LEVELS = Trace(tuple((size,) * 10 for size in (934, 1868, 3736)), (True, *[False
 
 def play(playlist, fate):
     """`fate(seconds)` gives each datagram's: "clean", "marked" or "lost". Replies take no time."""
-    core, plan = CDLL(str(library_path())), playlist.plan()
-    core.p4m_source_deadline.restype = c_uint64
-    source, header, size = create_string_buffer(4096), create_string_buffer(24), c_uint32()
-    assert core.p4m_source_init(source, byref(plan))
+    core, plan = library(), playlist.plan()
+    source, header, size = map(ffi().new, ("struct p4m_source *", "uint8_t[24]", "uint32_t *"))
+    assert core.p4m_source_init(source, plan.pointer)
     arrived = marked = 0
     sent = []
     while (now := core.p4m_source_deadline(source)) != NEVER:
-        if not core.p4m_source_poll(source, c_uint64(now), header, byref(size)):
+        if not core.p4m_source_poll(source, now, header, size):
             continue
-        kind, asks, token, time, number, count, _ = HEADER.unpack(header.raw)
-        sent.append((now / 1e9, kind, size.value))
+        kind, asks, token, time, number, count, _ = HEADER.unpack(bytes(header))
+        sent.append((now / 1e9, kind, size[0]))
         if (outcome := fate(now / 1e9)) == "lost":
             continue
         if kind == PROBE:
@@ -40,7 +39,7 @@ def play(playlist, fate):
         else:
             arrived, marked = arrived + 1, marked + (outcome == "marked")
             reply = HEADER.pack(REPORT, 0, token, time, number, arrived, marked) if asks else b""
-        core.p4m_source_receive(source, c_uint64(now), reply, c_size_t(len(reply)))
+        core.p4m_source_receive(source, now, reply, len(reply))
     core.p4m_source_free(source)
     return *outcome_of(plan), sent
 

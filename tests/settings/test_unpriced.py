@@ -3,7 +3,7 @@
 import pytest
 
 from p4price.errors import InputError
-from p4price_lab.cli.sender_options import sender_from
+from p4price_hosts.cli.sender_options import sender_from
 from p4price_lab.describe import describe_scenario
 from p4price_lab.plan import Plan
 from p4price_lab.scenario import parse_scenario

@@ -197,7 +197,6 @@ int main(int count, char **arguments) {
         .law = {.marks_per_second = (p4p_fixed)(marks_per_second * P4P_ONE),
                 .min_window = (p4p_fixed)(min_window * P4P_ONE),
                 .initial_window = (p4p_fixed)(initial_window * P4P_ONE),
-                .law = P4P_LAW_PRICE,
                 .slow_start = slow_start != 0},
         .total_bytes = bytes < 0 ? P4T_ENDLESS : (uint64_t)bytes,
         .segment_bytes = (uint16_t)segment_bytes,

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from p4price.base.resources import resource
+from p4price_hosts.dispatch import law_includes
 
 SEGMENT = 1448
 RTT = 0.02
@@ -18,7 +19,7 @@ def transfer(tmp_path_factory):
     program = tmp_path_factory.mktemp("transport") / "channel"
     sources = [Path(__file__).with_name("channel.c"), *resource("hosts/transport").glob("*.c")]
     flags = ["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-fno-sanitize-recover=all"]
-    flags += ["-fsanitize=address,undefined", f"-I{resource('hosts')}"]
+    flags += ["-fsanitize=address,undefined", f"-I{resource('hosts')}", *law_includes()]
     subprocess.run(["cc", *flags, *sources, "-o", program], check=True)
 
     def run(**settings):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from p4price.base.resources import resource
+from p4price_hosts.dispatch import law_includes
 from p4price_hosts.udp import native
 from p4price_hosts.udp.native import State
 from support import udp_peer
@@ -43,7 +44,7 @@ def program(tmp_path_factory):
     flags = ["-std=gnu11", "-D_GNU_SOURCE", "-pthread", "-g", "-Wall", "-Wextra", "-Werror"]
     flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", f"-I{resource('hosts')}"]
     driver = Path(__file__).with_name("sanitized.c")
-    subprocess.run(["cc", *flags, driver, *units, "-o", path], check=True)
+    subprocess.run(["cc", *flags, *law_includes(), driver, *units, "-o", path], check=True)
     return path
 
 

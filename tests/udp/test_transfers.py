@@ -11,8 +11,8 @@ import pytest
 
 from p4price.errors import P4PriceError
 from p4price_hosts import Sender
+from p4price_hosts.laws import sender_laws
 from p4price_hosts.udp.native import State
-from p4price_lab.scenario.model.sender_keys import PRICED_SENDERS
 from support.udp import Receiver, Relay, send
 from support.udp_peer import (
     ACK,
@@ -52,7 +52,7 @@ def test_every_length_arrives(host, segment, segments, more):
         assert receiver.data() == data
 
 
-@pytest.mark.parametrize("law", PRICED_SENDERS)
+@pytest.mark.parametrize("law", [name for name, law in sender_laws().items() if law.is_priced])
 def test_every_law_delivers_through_marks(law):
     sender = Sender(law, marks_per_second=1e4, weight=10)
     with Receiver() as receiver, Relay(receiver.address, mark=0.1, delay=0.0005) as relay:

@@ -50,6 +50,12 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown[:_MAX_LISTED]) + (", ..." if len(shown) > _MAX_LISTED else "")
 
 
+def joined(names: Iterable[str], conjunction: str) -> str:
+    """As in a sentence: a, b and c."""
+    *others, last = names
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
 @lru_cache(maxsize=32)  # a generated file makes the same slip in every entry
 def closest(word: str, known: tuple[str, ...]) -> str | None:
     by_lower_case = {name.lower(): name for name in known}

@@ -195,3 +195,19 @@ def format_rate(bits_per_s: float) -> str:
 
 def rough_time(seconds: float) -> str:
     return format_time(float(f"{seconds:.3g}"))
+
+
+def rough_number(value: float, digits: int = 3) -> str:
+    """This many significant digits, but never an exponent."""
+    rounded = float(f"{value:.{digits}g}")
+    if rounded == 0:
+        return "0"
+    places = digits - 1 - math.floor(math.log10(abs(rounded)))
+    return f"{value:,.{max(places, 0)}f}"
+
+
+def rough_percent(fraction: float) -> str:
+    """A small part is never shown as none."""
+    if fraction != 0 and fraction < 1e-5:
+        return "<0.001%"
+    return f"{rough_number(100 * fraction, 2)}%" if fraction < 0.01 else f"{fraction:.1%}"

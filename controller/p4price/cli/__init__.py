@@ -31,11 +31,11 @@ COMMANDS = {
     "status": "p4price.cli.status",
     "top": "p4price.cli.top",
     "shell": "p4price.cli.shell",
-    "send": "p4price_lab.cli.send",
-    "recv": "p4price_lab.cli.recv",
-    "exec": "p4price_lab.cli.exec_",
-    "host": "p4price_lab.cli.host",
-    "admit": "p4price_lab.cli.admit",
+    "send": "p4price_hosts.cli.send",
+    "recv": "p4price_hosts.cli.recv",
+    "exec": "p4price_hosts.cli.exec_",
+    "host": "p4price_hosts.cli.host",
+    "admit": "p4price_hosts.cli.admit",
 }
 
 

@@ -2,18 +2,16 @@
 
 import math
 from array import array
-from ctypes import c_uint8, c_uint32
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-from p4price_hosts.media import native
-from p4price_hosts.media.native import ADMISSIONS, Plan, Verdict, VideoParams
+from p4price.base.native import nanoseconds
+from p4price_hosts.media.trace import Trace
+from p4price_hosts.native import enum_value, ffi
 
-if TYPE_CHECKING:  # reading traces needs pydantic, which would slow every host's start
-    from p4price_hosts.media.trace import Trace
-
+ADMISSIONS = ("none", "passive", "probing", "combined")
 # Ethernet, IP, UDP and our own header, by the version of IP.
 OVERHEAD_BYTES = {4: 66, 6: 86}
 MEMORY = 0.2
@@ -24,6 +22,11 @@ MAX_PROBES = 1000
 _ETHERNET_BYTES = 14
 _SAMPLES = 400
 _SHORTEST_SAMPLE = 0.2
+
+
+class Plan(NamedTuple):
+    pointer: Any  # a `struct p4m_plan *`
+    fields: object  # keeps the arrays that it points to alive
 
 
 class Arrival(NamedTuple):
@@ -64,7 +67,7 @@ class VideoRule:
 
 @dataclass(frozen=True)
 class Playlist:
-    trace: "Trace"
+    trace: Trace
     arrivals: tuple[Arrival, ...]
     stop: float
     marks_per_second: float
@@ -97,29 +100,31 @@ class Playlist:
     def plan(self) -> Plan:
         trace = self.trace
         sizes = array("I", chain.from_iterable(zip(*trace.sizes, strict=True)))
-        calls = (native.Call(ns(time), ns(holding), at) for time, holding, at in self.arrivals)
-        plan = Plan(
-            frame_bytes=(c_uint32 * len(sizes)).from_buffer(sizes),
-            is_key=(c_uint8 * len(trace.is_key)).from_buffer_copy(bytes(trace.is_key)),
-            frames=len(trace.is_key),
-            levels=len(trace.sizes),
-            frame_ns=ns(trace.interval),
-            level=self.level,
-            segment_bytes=self.segment_bytes,
-            overhead_bytes=OVERHEAD_BYTES[self.ip],
-            admission=ADMISSIONS.index(self.admission),
-            threshold=self.threshold,
-            memory_ns=ns(self.memory),
-            probing_ns=ns(max(self.probing_time, self._least_probing_time())),
-            patience_ns=ns(self.patience),
-            stop_ns=ns(self.stop),
-            seed=self.seed,
-            calls=(native.Call * len(self.arrivals))(*calls),
-            call_count=len(self.arrivals),
-        )
-        if self.video:
-            self._add_video(plan, self.video)
-        return plan
+        calls = [
+            {"arrival_ns": nanoseconds(time), "holding_ns": nanoseconds(holding), "first_frame": at}
+            for time, holding, at in self.arrivals
+        ]
+        fields = {
+            "frame_bytes": ffi().from_buffer("uint32_t[]", sizes),
+            "is_key": ffi().from_buffer("uint8_t[]", bytes(trace.is_key)),
+            "frames": len(trace.is_key),
+            "levels": len(trace.sizes),
+            "frame_ns": nanoseconds(trace.interval),
+            "level": self.level,
+            "segment_bytes": self.segment_bytes,
+            "overhead_bytes": OVERHEAD_BYTES[self.ip],
+            "admission": enum_value("p4m_admission", f"P4M_ADMISSION_{self.admission}"),
+            "threshold": self.threshold,
+            "memory_ns": nanoseconds(self.memory),
+            "probing_ns": nanoseconds(max(self.probing_time, self._least_probing_time())),
+            "patience_ns": nanoseconds(self.patience),
+            "stop_ns": nanoseconds(self.stop),
+            "seed": self.seed,
+            "calls": ffi().new("struct p4m_call[]", calls),
+            "call_count": len(calls),
+            **(self._video_fields(self.video) if self.video else {}),
+        }
+        return Plan(ffi().new("struct p4m_plan *", fields), fields)
 
     def _least_probing_time(self) -> float:
         """Any faster, and a call's probes would load the path more than the call itself."""
@@ -127,46 +132,56 @@ class Playlist:
         rate = self.trace.rate(self.level) + overhead * self.packets_per_second
         return overhead / self.threshold / rate
 
-    def _add_video(self, plan: Plan, rule: VideoRule) -> None:
-        # A mark is worth a full packet, so that a stream pays what a bulk flow pays for its rate.
-        willingness = self.marks_per_second * (self.mtu + _ETHERNET_BYTES)
-        plan.video = VideoParams(
-            *(willingness, rule.gain, rule.f_incr, rule.f_decr, ns(rule.rearm)),
-            *(rule.adapt, rule.random_increase, rule.pause),
-        )
+    def _video_fields(self, rule: VideoRule) -> dict[str, object]:
         length, is_key = self.arrivals[0].holding, self.trace.is_key
-        plan.sample_ns = ns(max(_SHORTEST_SAMPLE, length / _SAMPLES))
         # The level can change at every key frame, in each pass through the trace.
         passes = math.ceil(length / self.trace.interval / len(is_key))
-        plan.sample_room = passes * sum(is_key) + _SAMPLES + 2
-        plan.samples = (native.Sample * plan.sample_room)()
+        room = passes * sum(is_key) + _SAMPLES + 2
+        video = {
+            # A mark is worth a full packet, so a stream pays what a bulk flow pays for its rate.
+            "willingness": self.marks_per_second * (self.mtu + _ETHERNET_BYTES),
+            "gain": rule.gain,
+            "f_incr": rule.f_incr,
+            "f_decr": rule.f_decr,
+            "rearm_ns": nanoseconds(rule.rearm),
+            "adapts": rule.adapt,
+            "random_increase": rule.random_increase,
+            "pauses": rule.pause,
+        }
+        return {
+            "video": video,
+            "samples": ffi().new("struct p4m_sample[]", room),
+            "sample_room": room,
+            "sample_ns": nanoseconds(max(_SHORTEST_SAMPLE, length / _SAMPLES)),
+        }
 
 
 def outcome_of(plan: Plan) -> tuple[list[LevelSample], list[Call]]:
     """A video stream's levels, or else what became of each call."""
-    return (_levels(plan), []) if plan.samples else ([], _calls(plan))
+    return (_levels(plan.pointer), []) if plan.pointer.samples else ([], _calls(plan.pointer))
 
 
-def _calls(plan: Plan) -> list[Call]:
+def is_admitted(call: Any) -> bool:
+    """Of a `struct p4m_call`."""
+    return bool(call.verdict == enum_value("p4m_verdict", "P4M_ADMITTED"))
+
+
+def _calls(plan: Any) -> list[Call]:
     return [
         Call(
             call.arrival_ns / 1e9,
             call.holding_ns / 1e9,
             call.decided_ns / 1e9 if call.verdict else None,
-            call.verdict == Verdict.ADMITTED,
+            is_admitted(call),
         )
-        for call in plan.calls[: plan.call_count]
+        for call in plan.calls[0 : plan.call_count]
     ]
 
 
-def _levels(plan: Plan) -> list[LevelSample]:
+def _levels(plan: Any) -> list[LevelSample]:
     return [
         LevelSample(
             each.time_ns / 1e9, each.level, round(8 * each.target), each.reported, each.lost
         )
         for each in (plan.samples[n] for n in range(plan.sample_count))
     ]
-
-
-def ns(seconds: float) -> int:
-    return round(seconds * 1e9)

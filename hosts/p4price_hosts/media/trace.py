@@ -1,6 +1,5 @@
 """Frame sizes of one video at several levels, read from CSV. See docs/video.md."""
 
-import codecs
 import csv
 import io
 import math
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 from p4price.base.problems import quoted
 from p4price.base.resources import resource
+from p4price.base.text import decode, read_bytes
 from p4price.errors import InputError
 from p4price_hosts.media.headings import (
     OTHER_UNITS,
@@ -24,9 +24,9 @@ from p4price_hosts.media.headings import (
     role_of,
     words_of,
 )
-from p4price_hosts.media.native import MAX_LEVELS
 
 SYNTHETIC = "topologies/traces/synthetic.csv"
+MAX_LEVELS = 16  # P4M_MAX_LEVELS
 MAX_FILE_BYTES = 32 << 20
 MAX_FRAME_BYTES = 100_000_000
 
@@ -90,18 +90,11 @@ class _FaultError(Exception):
 def read_trace(path: str | Path | None = None) -> Trace:
     """With no path, the synthetic trace that p4price ships. Raises InputError."""
     path = resource(SYNTHETIC) if path is None else path
-    try:
-        with open(path, "rb") as file:
-            raw = file.read(MAX_FILE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
-    if len(raw) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    raw = read_bytes(path, MAX_FILE_BYTES)
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: this is a workbook or an archive; save the sheet as CSV")
     # All that is read is ASCII, so a title in some other code page does no harm.
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = raw.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    text = decode(raw, path, errors="replace")
     try:
         return _parse(*_table(unicodedata.normalize("NFKC", text)))
     except _FaultError as fault:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from p4price.base.buildcache import cached_build, run_tool, warning_flags
 from p4price.base.resources import resource
+from p4price_hosts.dispatch import law_includes, law_inputs
 
 NAME_PLACEHOLDER = b"XXXXXXX"
 
@@ -13,21 +14,20 @@ _FLAGS = ["-target", "bpf", "-mcpu=v3", "-O2", "-g", "-ffreestanding", "-fno-str
 
 
 def compiled_object(unit: str = "priced_tcp") -> bytes:
-    bpf, laws = resource("hosts/bpf"), resource("hosts/laws")
-
     def build(folder: Path) -> None:
         # Debian keeps <asm/types.h> in a folder that clang searches only for the native target.
         native = f"/usr/include/{platform.machine()}-linux-gnu"
-        includes = ["-I", str(laws), "-idirafter", native]
-        files = [bpf / f"{unit}.bpf.c", Path("-o"), folder / f"{unit}.o"]
+        includes = [*law_includes(), "-idirafter", native]
+        files = [resource(f"hosts/bpf/{unit}.bpf.c"), Path("-o"), folder / f"{unit}.o"]
         run_tool(["clang", *_FLAGS, *warning_flags(), *includes, "-c", *files], package="clang")
 
     return (cached_build("bpf", [unit, *_sources(), *_FLAGS], build) / f"{unit}.o").read_bytes()
 
 
 def source_digest() -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in _sources())).hexdigest()
+    parts = (each.read_bytes() if isinstance(each, Path) else each.encode() for each in _sources())
+    return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
-def _sources() -> list[Path]:
-    return sorted([*resource("hosts/bpf").glob("*.[ch]"), *resource("hosts/laws").glob("*.h")])
+def _sources() -> list[Path | str]:
+    return [*sorted(resource("hosts/bpf").glob("*.[ch]")), *law_inputs()]

@@ -1,12 +1,12 @@
 """The programs of hosts/bpf/command.bpf.c, which price the sockets of one cgroup."""
 
 import ctypes
-import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from p4price_hosts.sender import PARAMS, Sender
+from p4price_hosts.native import enum_value, ffi
+from p4price_hosts.sender import Sender
 from p4price_hosts.tcp import libbpf
 from p4price_hosts.tcp.build import NAME_PLACEHOLDER, compiled_object
 from p4price_hosts.tcp.fallbacks import Fallback
@@ -15,10 +15,6 @@ from p4price_hosts.tcp.loader import explained
 from p4price_hosts.tcp.sockets import Feedback, PricedTcp
 
 _MAP = "p4price_command"
-_LABEL_BYTES = 128
-# `struct command`: the part that every version has, and the whole.
-_HEAD = struct.Struct(f"={_LABEL_BYTES}s{len(Feedback)}Q")
-_COMMAND = struct.Struct(f"{_HEAD.format}{len(Fallback)}QQ{PARAMS.size}s")
 _LIBRARY_ONLY = b"p4price_hello"  # p4price_tcp does its work here
 # A cgroup below that has programs of its own runs only those: the innermost `exec` wins.
 _ALLOW_OVERRIDE = 1
@@ -61,30 +57,35 @@ def attached(tcp: PricedTcp, cgroup: int, policy: Policy) -> Iterator[int]:
 
 
 def read_command(descriptor: int) -> Command:
-    value = ctypes.create_string_buffer(libbpf.map_info(descriptor).value_size)
+    size, own_size = libbpf.map_info(descriptor).value_size, ffi().sizeof("struct command")
+    value = ctypes.create_string_buffer(max(size, own_size))
     libbpf.call("bpf_map_lookup_elem", descriptor, libbpf.key(0), value)
-    label, *connections = _HEAD.unpack_from(value)
+    command = ffi().from_buffer("struct command *", value)
+    connections = {
+        kind: command.connections[enum_value("feedback", f"FEEDBACK_{kind.name}")]
+        for kind in Feedback
+    }
     fallbacks = dict.fromkeys(Fallback, 0)
-    if len(value) == _COMMAND.size:  # and not another version's
-        counts = struct.unpack_from(f"={len(Fallback)}Q", value, _HEAD.size)
-        fallbacks.update(zip(Fallback, counts, strict=True))
-    text = label.rstrip(b"\0").decode(errors="ignore")
-    return Command(text, dict(zip(Feedback, connections, strict=True)), fallbacks)
+    for cause in Fallback if size == own_size else ():  # another version's may differ
+        fallbacks[cause] = command.fallbacks[enum_value("fallback", f"FALLBACK_{cause.name}")]
+    return Command(ffi().string(command.label).decode(errors="ignore"), connections, fallbacks)
 
 
 def running_commands() -> list[Command]:
     """On the whole machine. It needs root."""
     commands = []
     for info in libbpf.all_maps():
-        if info.name == _MAP and info.value_size >= _HEAD.size:
+        if info.name == _MAP:
             with suppress(FileNotFoundError), libbpf.opened_map(info.id) as descriptor:
                 commands.append(read_command(descriptor))
     return [command for command in commands if command.label]
 
 
 def _write(descriptor: int, policy: Policy) -> None:
-    label, counts = policy.label.encode(errors="replace"), [0] * (len(Feedback) + len(Fallback))
-    value = _COMMAND.pack(label, *counts, policy.dscp, policy.sender.pack())
+    command, params = ffi().new("struct command *"), policy.sender.params()
+    command.label = policy.label.encode(errors="replace")[: len(command.label)]
+    command.dscp, command.params = policy.dscp, params[0]
+    value = bytes(ffi().buffer(command))
     libbpf.call("bpf_map_update_elem", descriptor, libbpf.key(0), value, 0)
 
 

@@ -3,11 +3,11 @@
 from enum import Enum
 
 _RENO = "so it ran Reno and its weight had no effect"
-_NO_ECHO = "so the sender ran TCP/RM, or Reno in place of MCP"
+_STAND_INS = "so the sender ran TCP/RM, or Reno in place of MCP"
 
 
 class Fallback(Enum):
-    """In the order of `enum fallback`, in hosts/bpf/fallback.h."""
+    """By the names of `enum fallback`, in hosts/bpf/maps.h."""
 
     NONE = None
     NO_ECN = f"the connection has no working ECN, {_RENO}"
@@ -19,9 +19,9 @@ class Fallback(Enum):
         "the peer has only classic ECN, so the sender ran TCP/RM, "
         "whose shares follow the square root of the weight and depend on the round trip"
     )
-    NO_LOAD_CODE = "the peer does not echo MCP's load code, so the sender ran Reno"
-    PEER_LEFT = f"the peer's program chose a congestion control without our echo, {_NO_ECHO}"
-    SIGNED = f"TCP-AO signs the options that our echo needs, {_NO_ECHO}"
+    NO_ECHO = "the peer does not echo MCP's load code, so the sender ran Reno"
+    PEER_LEFT = f"the peer's program chose a congestion control without our echo, {_STAND_INS}"
+    SIGNED = f"TCP-AO signs the options that our echo needs, {_STAND_INS}"
     OWN_ALGORITHM = (
         "the program chose its own congestion control, "
         "so the connection is a classic flow and its weight had no effect"
@@ -29,5 +29,5 @@ class Fallback(Enum):
 
 
 CURED_BY_OUR_PEER = frozenset(
-    {Fallback.NO_ECN, Fallback.SYN_RESENT, Fallback.CLASSIC_PEER, Fallback.NO_LOAD_CODE}
+    {Fallback.NO_ECN, Fallback.SYN_RESENT, Fallback.CLASSIC_PEER, Fallback.NO_ECHO}
 )

@@ -9,13 +9,12 @@ import json
 import os
 import secrets
 import string
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from p4price.base.files import check_format
+from p4price.base.files import anything, check_format, write_file
 from p4price.errors import InputError, P4PriceError, UnavailableError
 from p4price_hosts.tcp import libbpf
 from p4price_hosts.tcp.build import source_digest
@@ -201,16 +200,9 @@ def _save(installation: Installation | None) -> None:
     if installation is None:
         _record().unlink(missing_ok=True)
         return
-    # Not by `write_file`: the cap is root's, whoever typed sudo.
-    with tempfile.NamedTemporaryFile(
-        "w", dir=_folder(), prefix="host.json.", delete=False
-    ) as draft:
-        try:
-            print(json.dumps({"format": _FORMAT} | asdict(installation)), file=draft, flush=True)
-            os.chmod(draft.name, 0o644)
-            os.replace(draft.name, _record())
-        finally:
-            Path(draft.name).unlink(missing_ok=True)
+    text = json.dumps({"format": _FORMAT} | asdict(installation)) + "\n"
+    # The cap is root's, whoever typed sudo.
+    write_file(_record(), text, replaces=anything, mode=0o644, for_user=False)
 
 
 @contextmanager

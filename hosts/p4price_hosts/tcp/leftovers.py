@@ -6,12 +6,12 @@ was killed with its run.
 """
 
 import re
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing.connection import Connection
 
+from p4price.base.processes import Child
 from p4price_hosts.tcp import libbpf
 
 ALGORITHM_PREFIX = "p4price_"
@@ -37,25 +37,14 @@ def remove_leftovers() -> None:
 @contextmanager
 def guarded(run: str) -> Iterator[None]:
     """Keeps a guardian in a session of its own, out of reach of Ctrl-C."""
-    program = (
-        f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as m; m._guard(sys.argv[1])"
-    )
-    guardian = subprocess.Popen(
-        [sys.executable, "-I", "-c", program, run, *sys.path],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    try:
+    with Child("the guardian", f"{__name__}:_guard", new_session=True) as guardian:
+        guardian.send(run)
         yield
-    finally:
-        guardian.kill()
-        guardian.communicate()
 
 
-def _guard(run: str) -> None:
-    sys.stdin.buffer.read()
+def _guard(parent: Connection) -> None:
+    run = parent.recv()
+    parent.poll(None)  # until it closes
     # A dying process closes its files one by one, so its map may outlast the pipe.
     deadline = time.monotonic() + _OWNER_EXIT_SECONDS
     while time.monotonic() < deadline:

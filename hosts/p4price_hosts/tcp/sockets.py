@@ -4,52 +4,36 @@ import ctypes
 import ipaddress
 import json
 import socket
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from enum import Enum
-from typing import NamedTuple
+from typing import Any
 
 from p4price.errors import InputError, UnavailableError
-from p4price_hosts.sender import LAWS, ONE, PARAMS, SIGNALS, Sender
+from p4price_hosts.keys import ONE
+from p4price_hosts.laws import law_numbered
+from p4price_hosts.native import enum_name, ffi
+from p4price_hosts.sender import Sender
+from p4price_hosts.stock import PLAIN
 from p4price_hosts.tcp import libbpf
 from p4price_hosts.tcp.fallbacks import Fallback
-from p4price_hosts.view import RawView, View
+from p4price_hosts.view import View, read_view
 
-# `struct connection`: the signal and law that end its parameters, and the report that follows.
-_RECORD = struct.Struct(f"={PARAMS.size - 16}xI4xI4x2I4QI?B2x{ctypes.sizeof(RawView)}s")
 _PRICE_ONE = 1 << 16
 _IPV4_PRICE_OPTION = bytes.fromhex("1e087034 00000000")
 _IPV6_PRICE_HEADER = bytes.fromhex("0000 3e04 00000000")
-_LAW_NAMES = {number: name for name, number in LAWS.items()}
 _TCP_SYN_SENT, _TCP_CLOSE = 2, 7
-_PACKETS_BEFORE_AN_ECHO = 10
 _ALGORITHM_BYTES = 16
 
 
 class Feedback(str, Enum):
-    """How a connection learns of marks, in the order of `enum feedback`."""
+    """How a connection learns of marks, by the names of `enum feedback`."""
 
     NONE = "none"
     CLASSIC = "classic-ecn"
     ECHO = "ebpf-echo"
     ACCURATE = "accurate-ecn"
-
-
-class _Record(NamedTuple):
-    asked_signal: int
-    asked_law: int
-    feedback: int
-    law: int
-    delivered: int
-    marked: int
-    window: int
-    echoes: int
-    price: int
-    peer_is_ours: bool
-    fallback: int
-    view: bytes
 
 
 @dataclass(frozen=True)
@@ -68,7 +52,7 @@ class Status:
     price: float | None
     """The last explicit price that was echoed."""
     view: View = field(default_factory=View)
-    """MCP's mode, or what Symbiosis has measured."""
+    """The law's mode, or what it has measured."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +89,7 @@ class PricedTcp:
         mark a packet that has the option, so such a flow would hear nothing at all.
         """
         record = self._record(sock)
-        if SIGNALS[record.asked_signal] != "explicit" or not record.peer_is_ours:
+        if _signal(record) != "EXPLICIT" or not record.peer_is_ours:
             return
         # The kernel lowers the MSS by the option's size.
         peer = ipaddress.ip_address(sock.getpeername()[0])
@@ -117,23 +101,24 @@ class PricedTcp:
     def status(self, sock: socket.socket) -> Status:
         """For a prepared or accepted socket whose handshake is over."""
         record = self._record(sock)
-        feedback = list(Feedback)[record.feedback]
-        law = LAWS["reno"] if feedback is Feedback.NONE else record.law
-        fallback = list(Fallback)[record.fallback]
-        asked_price = SIGNALS[record.asked_signal] == "explicit" and law != LAWS["symbiosis"]
+        feedback = Feedback[enum_name("feedback", record.feedback, "FEEDBACK_")]
+        fallback = Fallback[enum_name("fallback", record.fallback, "FALLBACK_")]
+        law = PLAIN if feedback is Feedback.NONE else law_numbered(record.law).name
+        asked_price = _signal(record) == "EXPLICIT" and law_numbered(record.params.law).is_priced
         return Status(
             feedback=feedback,
-            law=_algorithm(sock) if fallback is Fallback.OWN_ALGORITHM else _LAW_NAMES[law],
+            law=_algorithm(sock) if fallback is Fallback.OWN_ALGORITHM else law,
             window=record.window / ONE,
             delivered=record.delivered,
             marked=record.marked,
             fallback=fallback.value or _missing_signal(record),
             echoes=record.echoes,
             price=record.price / _PRICE_ONE if asked_price and record.echoes else None,
-            view=RawView.from_buffer_copy(record.view).read(),
+            view=read_view(record.view),
         )
 
-    def _record(self, sock: socket.socket) -> _Record:
+    def _record(self, sock: socket.socket) -> Any:
+        """A `struct status *`."""
         state = _tcp_state(sock)
         with self._storage() as (storage, size):
             value = ctypes.create_string_buffer(size)
@@ -143,7 +128,7 @@ class PricedTcp:
                 raise InputError(f"this socket does not use {self.algorithm}") from None
         if state == _TCP_SYN_SENT:
             raise InputError("this socket has not connected yet")
-        return _Record(*_RECORD.unpack_from(value))
+        return ffi().from_buffer("struct status *", value)
 
     @contextmanager
     def _storage(self) -> Iterator[tuple[int, int]]:
@@ -161,21 +146,21 @@ def _algorithm(sock: socket.socket) -> str:
     return name.rstrip(b"\0").decode()
 
 
-def _missing_signal(record: _Record) -> str | None:
-    signal = SIGNALS[record.asked_signal]
-    if signal == "ecn" or record.echoes:
+def _signal(record: Any) -> str:
+    return enum_name("p4p_signal", record.params.signal, "P4P_SIGNAL_")
+
+
+def _missing_signal(record: Any) -> str | None:
+    signal = _signal(record)
+    if signal == "ECN" or record.echoes:
         return None
-    if record.law == LAWS["mcp"]:
-        # The first packet leaves before the request that starts the echo.
-        is_deaf = record.delivered > _PACKETS_BEFORE_AN_ECHO
-        return "no load code came back, so the sender went by loss alone" if is_deaf else None
-    if record.law == LAWS["symbiosis"]:
-        return "no report came back, so the sender measured inline" if record.delivered else None
-    name = "the explicit price" if signal == "explicit" else "the four bits"
+    if not (law := law_numbered(record.law)).is_priced:
+        return law.without_echo(record.delivered)
+    name = "the explicit price" if signal == "EXPLICIT" else "the four bits"
     if not record.peer_is_ours:
         return f"the peer does not echo {name}, so the sender read ECN marks"
     # The echo of four bits starts only when a port first sets one.
-    if record.delivered if signal == "explicit" else record.marked:
+    if record.delivered if signal == "EXPLICIT" else record.marked:
         return f"no echo of {name} came back, so the sender read ECN marks"
     return None
 

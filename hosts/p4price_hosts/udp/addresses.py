@@ -1,15 +1,13 @@
 """HOST:PORT, as people type it."""
 
 import ipaddress
-import re
 import socket
 from typing import Any, NamedTuple
 
+from p4price.base.addresses import join_address, split_address
 from p4price.errors import InputError
 
 DEFAULT_PORT = 7034
-
-_FORMS = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:\[\]]*))(?::(?P<port>[^:]*))?")
 
 
 class Address(NamedTuple):
@@ -20,18 +18,15 @@ class Address(NamedTuple):
         host, port = socket.getnameinfo(
             self.sockaddr, socket.NI_NUMERICHOST | socket.NI_NUMERICSERV
         )
-        return f"[{host}]:{port}" if self.family == socket.AF_INET6 else f"{host}:{port}"
+        return join_address(host, int(port))
 
 
 def resolve(text: str, *, lowest_port: int = 1) -> list[Address]:
     """Every address that `text` names. With no host, that is this machine's loopback."""
-    host, port = text, None  # an IPv6 address with no brackets has no port
-    if match := _FORMS.fullmatch(text):
-        host, port = match["bracketed"] or match["plain"], match["port"]
-    if port is None:
-        port = str(DEFAULT_PORT)
-    if not re.fullmatch("[0-9]{1,5}", port) or not lowest_port <= int(port) <= 65535:
-        raise InputError(f"{text!r}: the port must be a number from {lowest_port} to 65535")
+    try:
+        host, port = split_address(text, default_port=DEFAULT_PORT, lowest_port=lowest_port)
+    except ValueError as error:
+        raise InputError(f"{text!r}: {error}") from None
     # The resolver would read a lone number as an IPv4 address.
     if host.isdigit():
         raise InputError(f"{text!r} is not a host. For a port on this machine, write :{host}")

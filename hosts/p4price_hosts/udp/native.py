@@ -1,23 +1,25 @@
-"""Compiles and loads hosts/udp. The structures mirror its udp.h."""
+"""Compiles and drives hosts/udp, with the transport and the media core that it carries."""
 
-import ctypes
 import enum
 import functools
 import os
 import secrets
 import socket
-import sys
+from array import array
 from contextlib import suppress
-from ctypes import c_char_p, c_double, c_int32, c_uint32, c_uint64, c_void_p
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from p4price.base.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.native import nanoseconds
 from p4price.base.resources import resource
 from p4price.errors import UnavailableError
-from p4price_hosts.media.native import Average, Plan
-from p4price_hosts.media.playlist import ns
+from p4price_hosts.dispatch import law_includes, law_inputs
+from p4price_hosts.media.playlist import Plan
+from p4price_hosts.native import enum_name, ffi
 from p4price_hosts.sender import Sender
-from p4price_hosts.view import RawView
+from p4price_hosts.view import View, read_view
 
 FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-pthread", "-shared", "-fPIC")
 ENDLESS = 2**64 - 1
@@ -28,6 +30,8 @@ _SOCKET_BUFFER_BYTES = 4 << 20
 
 
 class State(enum.IntEnum):
+    """By the names of `enum p4u_state`."""
+
     WAITING = 0
     RUNNING = 1
     CHECKING = 2
@@ -42,80 +46,33 @@ class State(enum.IntEnum):
     BYTES_MISSING = 11
 
 
-class Report(ctypes.Structure):
-    _fields_ = (
-        ("state", c_uint32),
-        ("error", c_int32),
-        ("bytes", c_uint64),
-        ("started_ns", c_uint64),
-        ("ended_ns", c_uint64),
-        ("datagrams", c_uint64),
-        ("marked", c_uint64),
-        ("repeats", c_uint64),
-        ("refused", c_uint64),
-        ("rtt_ns", c_uint64),
-        ("view", RawView),
-        ("is_checked", c_uint32),
-        ("is_published", c_uint32),
-        ("peer_digest", ctypes.c_uint8 * 32),
-        ("peer", ctypes.c_uint8 * 28),
-    )
+@dataclass(frozen=True)
+class Report:
+    """udp.h explains the fields."""
 
-    def peer_address(self) -> tuple[str, int]:
-        """The host and port of a sink's sender."""
-        raw = bytes(self.peer)
-        family = int.from_bytes(raw[:2], sys.byteorder)
-        host = socket.inet_ntop(family, raw[4:8] if family == socket.AF_INET else raw[8:24])
-        return host.removeprefix("::ffff:") if "." in host else host, int.from_bytes(
-            raw[2:4], "big"
-        )
+    state: State = State.WAITING
+    error: int = 0
+    peer_digest: bytes = b""
+    peer: tuple[str, int] = ("", 0)
+    view: View = View()  # noqa: RUF009
+    bytes: int = 0
+    started_ns: int = 0
+    ended_ns: int = 0
+    datagrams: int = 0
+    marked: int = 0
+    repeats: int = 0
+    refused: int = 0
+    rtt_ns: int = 0
+    is_checked: int = 0
+    is_published: int = 0
 
 
-class _SourceConfig(ctypes.Structure):
-    _fields_ = (
-        ("socket", c_int32),
-        ("input", c_int32),
-        ("label", c_uint32),
-        ("mtu", c_uint32),
-        ("total_bytes", c_uint64),
-        ("duration_ns", c_uint64),
-        ("timeout_ns", c_uint64),
-    )
-
-
-class _SinkConfig(ctypes.Structure):
-    _fields_ = (
-        ("socket", c_int32),
-        ("output", c_int32),
-        ("timeout_ns", c_uint64),
-        ("key", ctypes.c_uint8 * 16),
-        ("arrivals", ctypes.POINTER(c_uint64)),
-        ("labels", c_uint64),
-    )
-
-
-_SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
-    "p4u_loop_new": (c_void_p, []),
-    "p4u_add_source": (c_void_p, [c_void_p, ctypes.POINTER(_SourceConfig), c_char_p]),
-    "p4u_add_sink": (c_void_p, [c_void_p, ctypes.POINTER(_SinkConfig)]),
-    "p4u_add_player": (c_void_p, [c_void_p, c_int32, ctypes.POINTER(Plan), c_uint64]),
-    "p4u_add_listener": (c_void_p, [c_void_p, c_int32]),
-    "p4u_loop_run": (None, [c_void_p, c_uint64]),
-    "p4u_loop_run_for_ever": (None, [c_void_p]),
-    "p4u_read_report": (None, [c_void_p, ctypes.POINTER(Report)]),
-    "p4u_give_digest": (None, [c_void_p, c_char_p, c_int32]),
-    "p4u_remove": (None, [c_void_p]),
-    "p4u_loop_free": (None, [c_void_p]),
-    "p4m_observe": (None, [ctypes.POINTER(Average), c_uint64, c_double, c_double]),
-    "p4m_price": (c_double, [ctypes.POINTER(Average), c_uint64, c_double]),
-    "p4m_packets": (c_double, [ctypes.POINTER(Average), c_uint64]),
-    "p4m_probe_count": (c_uint32, [c_double]),
-}
+_PLAIN_FIELDS = [field.name for field in fields(Report) if field.type is int]
 
 
 def sources() -> list[Path]:
     """The C files and their headers."""
-    folders = (resource(f"hosts/{name}") for name in ("udp", "transport", "media", "laws"))
+    folders = (resource(f"hosts/{name}") for name in ("udp", "transport", "media"))
     return sorted(path for folder in folders for path in folder.glob("*.[ch]"))
 
 
@@ -124,23 +81,20 @@ def library_path() -> Path:
 
     def build(folder: Path) -> None:
         units = [path for path in files if path.suffix == ".c"]
-        run_tool(["cc", *FLAGS, *warning_flags(), *units, "-o", folder / "udp.so"], package="gcc")
+        flags = [*FLAGS, *warning_flags(), *law_includes()]
+        run_tool(["cc", *flags, *units, "-o", folder / "udp.so"], package="gcc")
 
-    return cached_build("udp", [*files, *FLAGS], build) / "udp.so"
+    return cached_build("udp", [*files, *law_inputs(), *FLAGS], build) / "udp.so"
 
 
 @functools.cache
-def library() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(str(library_path()), use_errno=True)
-    for name, (result, arguments) in _SIGNATURES.items():
-        function = getattr(loaded, name)
-        function.restype, function.argtypes = result, arguments
-    return loaded
+def library() -> Any:
+    return ffi().dlopen(str(library_path()))
 
 
-def _checked(pointer: int | None) -> int:
-    if pointer is None:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+def _checked(pointer: Any) -> Any:
+    if not pointer:
+        raise OSError(ffi().errno, os.strerror(ffi().errno))
     return pointer
 
 
@@ -161,13 +115,20 @@ def new_key() -> bytes:
 class End:
     """A source or a sink. Close it before its socket and its loop."""
 
-    def __init__(self, pointer: int | None) -> None:
+    def __init__(self, pointer: Any) -> None:
         self._pointer = _checked(pointer)
 
     def report(self) -> Report:
-        report = Report()
-        library().p4u_read_report(self._pointer, report)
-        return report
+        raw = ffi().new("struct p4u_report *")
+        library().p4u_read_report(self._pointer, raw)
+        host = ffi().string(raw.peer_host).decode()
+        return Report(
+            state=State[enum_name("p4u_state", raw.state, "P4U_")],
+            peer_digest=bytes(raw.peer_digest),
+            peer=(host.removeprefix("::ffff:") if "." in host else host, raw.peer_port),
+            view=read_view(raw.view),
+            **{name: getattr(raw, name) for name in _PLAIN_FIELDS},
+        )
 
     def give_digest(self, digest: bytes, *, is_published: bool = False) -> None:
         library().p4u_give_digest(self._pointer, digest, is_published)
@@ -195,10 +156,17 @@ class Loop:
         duration: float = 0,
         timeout: float = 0,
     ) -> End:
-        file = _NO_FILE if file is None else file
-        config = _SourceConfig(sock.fileno(), file, label, mtu, size, ns(duration), ns(timeout))
+        config = {
+            "socket": sock.fileno(),
+            "input": _NO_FILE if file is None else file,
+            "label": label,
+            "mtu": mtu,
+            "total_bytes": size,
+            "duration_ns": nanoseconds(duration),
+            "timeout_ns": nanoseconds(timeout),
+        }
         try:
-            return End(library().p4u_add_source(self._pointer, config, sender.pack()))
+            return End(library().p4u_add_source(self._pointer, [config], sender.params()))
         except PermissionError:
             raise UnavailableError(
                 "the kernel refuses the explicit price's IP option: sending it needs root or "
@@ -212,25 +180,34 @@ class Loop:
         file: int | None = None,
         timeout: float = 0,
         key: bytes | None = None,
-        arrivals: "ctypes.Array[c_uint64] | None" = None,
+        arrivals: "array[int] | None" = None,
     ) -> End:
-        """The caller keeps `arrivals` alive."""
-        config = _SinkConfig(sock.fileno(), _NO_FILE if file is None else file, ns(timeout))
-        config.key[:] = key or new_key()
+        """The caller keeps `arrivals` alive. Its type is "Q"."""
+        config = {
+            "socket": sock.fileno(),
+            "output": _NO_FILE if file is None else file,
+            "timeout_ns": nanoseconds(timeout),
+            "key": list(key or new_key()),
+        }
         if arrivals is not None:
-            config.arrivals, config.labels = arrivals, len(arrivals)
-        return End(library().p4u_add_sink(self._pointer, config))
+            config |= {
+                "arrivals": ffi().from_buffer("uint64_t[]", arrivals),
+                "labels": len(arrivals),
+            }
+        return End(library().p4u_add_sink(self._pointer, [config]))
 
     def add_player(self, sock: socket.socket, plan: Plan, epoch: float) -> End:
         """The caller keeps `plan` alive. Its times count from `epoch`, on time.monotonic()."""
-        return End(library().p4u_add_player(self._pointer, sock.fileno(), plan, ns(epoch)))
+        return End(
+            library().p4u_add_player(self._pointer, sock.fileno(), plan.pointer, nanoseconds(epoch))
+        )
 
     def add_listener(self, sock: socket.socket) -> End:
         return End(library().p4u_add_listener(self._pointer, sock.fileno()))
 
     def run(self, seconds: float) -> None:
         """Returns early after a signal, or once some end has changed its state."""
-        library().p4u_loop_run(self._pointer, ns(seconds))
+        library().p4u_loop_run(self._pointer, nanoseconds(seconds))
 
     def run_for_ever(self) -> None:
         """For a thread of its own, which then never waits for Python's global lock."""

@@ -54,7 +54,7 @@ def receive(
                     on_ready()
                     is_ready = True
                 report = follow(loop, sink, State.RUNNING, progress)
-                if report.started_ns and not welcomes(*report.peer_address()):
+                if report.started_ns and not welcomes(*report.peer):
                     continue
                 pump = None if file is None else pump_output(outlet.fileno(), file)
                 outlet.close()
@@ -70,7 +70,7 @@ def receive(
 def _settle(loop: Loop, sink: End, pump: Future[bytes], publish: Callable[[bytes], None]) -> None:
     digest = answer_until_done(loop, pump)
     try:
-        if digest != bytes(sink.report().peer_digest):
+        if digest != sink.report().peer_digest:
             raise P4PriceError("the bytes were damaged on the way: the two ends' digests differ")
         answer_until_done(loop, in_background(lambda: publish(digest)))
     except P4PriceError:

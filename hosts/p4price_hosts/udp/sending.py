@@ -96,7 +96,7 @@ def send(
                 with closing(source):
                     return transfer(address, source)
         except OSError as error:
-            return Report(state=State.SOCKET_FAILED, error=error.errno)
+            return Report(state=State.SOCKET_FAILED, error=error.errno or 0)
 
     with closing(Loop()) as loop, ExitStack() as stack:
         if file is not None:
@@ -121,7 +121,7 @@ def send(
 
 
 def _check_verdict(address: Address, report: Report, digest: bytes) -> None:
-    if bytes(report.peer_digest) != digest:
+    if report.peer_digest != digest:
         raise P4PriceError(f"the bytes were damaged on the way to {address}: the digests differ")
     if not report.is_published:
         raise P4PriceError(f"the receiver at {address} could not keep the copy, and says why there")

@@ -1,32 +1,19 @@
 """Figures as people read them."""
 
-import math
 import unicodedata
 from collections.abc import Sequence
+
+from p4price.base.units import rough_number, rough_percent
 
 MISSING = "–"
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """This many significant digits, but never an exponent."""
-    if value is None:
-        return MISSING
-    rounded = float(f"{value:.{digits}g}")
-    if rounded == 0:
-        return "0"
-    places = digits - 1 - math.floor(math.log10(abs(rounded)))
-    return f"{value:,.{max(places, 0)}f}"
+    return MISSING if value is None else rough_number(value, digits)
 
 
 def percent(fraction: float | None) -> str:
-    """A small part is never shown as none."""
-    if fraction is None:
-        return MISSING
-    if fraction == 0:
-        return "0%"
-    if fraction < 1e-5:
-        return "<0.001%"
-    return f"{number(100 * fraction, 2)}%" if fraction < 0.01 else f"{fraction:.1%}"
+    return MISSING if fraction is None else rough_percent(fraction)
 
 
 def fixed(value: float | None, places: int) -> str:

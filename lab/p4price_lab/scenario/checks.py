@@ -15,10 +15,9 @@ from p4price.settings.port import MAX_PORT
 from p4price_lab.scenario.marking import marking_faults
 from p4price_lab.scenario.model.flow import MAX_FLOWS, Flow
 from p4price_lab.scenario.model.scenario import Scenario
-from p4price_lab.scenario.senders import reading_faults
+from p4price_lab.scenario.senders import sender_faults
 from p4price_lab.scenario.topology import Topology
 from p4price_lab.scenario.traffic.base import Limit
-from p4price_lab.scenario.unpriced import unpriced_faults
 from p4price_lab.scenario.weights import weight_factor
 
 _MIN_IPV6_MTU = 1280
@@ -160,8 +159,7 @@ def _path_faults(flow: Flow, topology: Topology) -> Iterator[tuple[str, str]]:
         )
         return
     hops = topology.hops(flow.source, flow.destination)
-    faults = list(marking_faults(flow, hops)) or list(unpriced_faults(flow, hops))
-    yield from faults or (reading_faults(flow, hops) if flow.is_priced else ())
+    yield from list(marking_faults(flow, hops)) or sender_faults(flow, hops)
 
 
 def _weight_problems(scenario: Scenario, topology: Topology) -> Iterator[Problem]:

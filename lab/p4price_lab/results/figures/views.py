@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from p4price_hosts.view import MCP_MODES, View
+from p4price_hosts.view import View, all_modes
 from p4price_lab.results.figures.flows import MeasuredFlow
 
 # Each figure of an estimate, with the view's field and what to multiply it by.
@@ -44,7 +44,7 @@ def view_figures(flow: MeasuredFlow) -> dict[str, Any]:
     """Shares and means of the time after the warm-up, and the timeouts of the whole run."""
     if not flow.trace.views:
         return {}
-    modes: dict[str, float] = dict.fromkeys(MCP_MODES, 0.0)
+    modes: dict[str, float] = dict.fromkeys(all_modes(), 0.0)
     sums: Counter[str] = Counter()
     estimated = 0.0
     for begin, until, view in spells(flow, flow.warmup, flow.stop):

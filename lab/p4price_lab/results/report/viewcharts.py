@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from p4price_hosts.view import MCP_MODES
+from p4price_hosts.view import all_modes
 from p4price_lab.results.figures.flows import MeasuredFlow
 from p4price_lab.results.figures.grouping import Figures, group_flows
 from p4price_lab.results.figures.run import Run
@@ -34,7 +34,7 @@ def view_sections(run: Run) -> Iterator[Section]:
             "A new flow scales up, fairs with the others for seven cycles, enhances, smooths, and "
             "then holds a stable rate. The table has each mode's part of the time after the "
             "warm-up.",
-            [_table(run, "modes", {mode: mode.capitalize() for mode in MCP_MODES}, percent)],
+            [_table(run, "modes", {mode: mode.capitalize() for mode in all_modes()}, percent)],
             [_mode_chart(run, flows)],
         )
     if flows := [flow for flow in run.flows if any(view.gamma for _, view in flow.trace.views)]:
@@ -61,7 +61,7 @@ def _table(run: Run, key: str, columns: dict[str, str], show: Callable[[float], 
 
 def _mode_chart(run: Run, flows: list[MeasuredFlow]) -> Chart:
     edges = np.linspace(0, run.duration, _BINS + 1)
-    seconds = {mode: np.zeros(_BINS) for mode in MCP_MODES}
+    seconds = {mode: np.zeros(_BINS) for mode in all_modes()}
     for flow in flows:
         for begin, until, view in spells(flow, 0, run.duration):
             if view.mode:

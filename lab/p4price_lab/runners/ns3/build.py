@@ -10,12 +10,12 @@ from typing import NamedTuple
 from p4price.base.buildcache import cached_build, run_tool, warning_flags
 from p4price.base.resources import resource
 from p4price.errors import UnavailableError
+from p4price_hosts.dispatch import law_includes, law_inputs
 
-_NATIVE = Path(__file__).with_name("native")
+NATIVE = Path(__file__).with_name("native")
 _PREFIXES = ("/usr/local", "/usr")  # in the order in which the compiler looks for headers
 _MODULES = ("internet", "traffic-control", "network", "core")
 _FLAGS = ("-O2", "-fPIC", "-fvisibility=hidden")
-_COMPILERS = {".c": ("cc", "-std=c11"), ".cc": ("c++", "-std=c++20")}
 _LIBRARY = "simulator.so"
 
 
@@ -71,41 +71,58 @@ def unavailable() -> str | None:
         find_ns3()
     except UnavailableError as error:
         return str(error)
-    if not all(shutil.which(compiler) for compiler, _ in _COMPILERS.values()):
+    if not all(shutil.which(compiler) for compiler in ("cc", "c++")):
         return "no C and C++ compilers are installed: sudo apt-get install g++"
     return None
 
 
 def simulator_library() -> Path:
-    ns3 = find_ns3()
-    hosts, runtime = resource("hosts"), resource("softswitch/runtime")
-    sources = [*_find(_NATIVE, "*.cc"), *_find(hosts, "transport/*.c", "media/*.c")]
-    headers = [
-        *_find(_NATIVE, "*.h"),
-        *_find(hosts, "transport/*.h", "media/*.h", "laws/*.h"),
-        runtime / "p4sw_pipeline.h",
-        runtime / "scheduler.h",
-    ]
-    flags = [*_FLAGS, *warning_flags(), f"-I{hosts}", f"-I{runtime}", *ns3.include_flags]
+    """The C is compiled with the link, so that a new sender law costs no C++."""
+    ns3, hosts = find_ns3(), resource("hosts")
+    units = _cpp_units(ns3)
+    inputs = _find(hosts, "transport/*.[ch]", "media/*.[ch]")
 
     def build(folder: Path) -> None:
-        def compile_unit(source: Path) -> Path:
-            unit = folder / f"{source.name}.o"
-            run_tool([*_COMPILERS[source.suffix], *flags, "-c", source, "-o", unit], package="g++")
-            return unit
-
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            units = list(pool.map(compile_unit, sources))
+        sources = [path for path in inputs if path.suffix == ".c"]
+        objects = _compile(["cc", "-std=c11", *law_includes()], sources, folder)
         # Queue discs and TCP variants are found by name, so the linker sees no use of some.
         link = ["-Wl,--no-as-needed", *ns3.libraries, f"-Wl,-rpath,{ns3.libraries[0].parent}"]
-        command = ["c++", "-shared", *units, *link, "-o", folder / _LIBRARY]
+        command = ["c++", "-shared", *_find(units, "*.o"), *objects, *link, "-o", folder / _LIBRARY]
         run_tool([str(word) for word in command], package="g++")
-        for unit in units:
-            unit.unlink()
+        for each in objects:
+            each.unlink()
+
+    return cached_build("ns3", [units.name, *inputs, *law_inputs()], build) / _LIBRARY
+
+
+def _cpp_units(ns3: Ns3) -> Path:
+    """A folder of objects."""
+    hosts, runtime = resource("hosts"), resource("softswitch/runtime")
+    sources = _find(NATIVE, "*.cc")
+    headers = [
+        *_find(NATIVE, "*.h"),
+        *_find(hosts, "transport/*.h", "media/*.h"),
+        *(hosts / f"laws/core/{name}.h" for name in ("params", "fixed", "state", "window")),
+        *_find(runtime, "p4sw_pipeline.h", "scheduler.h", "share.h"),
+    ]
+
+    def build(folder: Path) -> None:
+        includes = [f"-I{hosts}", f"-I{runtime}", *ns3.include_flags]
+        _compile(["c++", "-std=c++20", *includes], sources, folder)
 
     core = ns3.libraries[-1].resolve()
     installed = f"{core} {core.stat().st_mtime_ns}"
-    return cached_build("ns3", [*sources, *headers, *_FLAGS, installed], build) / _LIBRARY
+    return cached_build("ns3-units", [*sources, *headers, *_FLAGS, installed], build)
+
+
+def _compile(compiler: list[str], sources: list[Path], folder: Path) -> list[Path]:
+    def compile_unit(source: Path) -> Path:
+        unit = folder / f"{source.name}.o"
+        run_tool([*compiler, *_FLAGS, *warning_flags(), "-c", source, "-o", unit], package="g++")
+        return unit
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(compile_unit, sources))
 
 
 def _find(folder: Path, *patterns: str) -> list[Path]:

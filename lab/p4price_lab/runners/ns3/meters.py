@@ -1,13 +1,12 @@
 """Samples the ports that have a rate: through the controller, or from one of ns-3's queues."""
 
 from abc import ABC, abstractmethod
-from ctypes import CDLL, c_uint32, c_uint64
 
 from p4price.control.controller import SwitchController
 from p4price.switch import Switch
 from p4price.telemetry import DELAY_BUCKET_EDGES_US, PortReading
 from p4price_lab.results.recording import LinkSample, LinkTrace
-from p4price_lab.runners.ns3.library import RIVAL_COUNTS, RivalSpec
+from p4price_lab.runners.ns3.library import Simulator, c_text, ffi
 from p4price_lab.runners.ns3.rivals import RIVALS, describe
 from p4price_lab.runners.sampling import PortSampler
 from p4price_lab.scenario import LinkEnd
@@ -66,22 +65,22 @@ class RivalMeter(LinkMeter):
     """Puts one of ns-3's queue discs on a port, and reads it."""
 
     def __init__(
-        self, simulator: CDLL, node: int, end: LinkEnd, interval: float, duration: float
+        self, simulator: Simulator, node: int, end: LinkEnd, interval: float, duration: float
     ) -> None:
         super().__init__([end], interval, duration)
         rate = end.link.rate
         assert rate is not None
-        spec = RivalSpec(
-            describe(end, rate).encode(),
-            RIVALS[end.link.queue.law].overflow_reason.encode(),
-            rate,
-            end.settings.frame_bytes,
-            len(DELAY_BUCKET_EDGES_US),
-            (c_uint32 * len(DELAY_BUCKET_EDGES_US))(*DELAY_BUCKET_EDGES_US),
-        )
+        spec = {
+            "queue_disc": c_text(describe(end, rate)),
+            "overflow_reason": c_text(RIVALS[end.link.queue.law].overflow_reason),
+            "rate_bps": rate,
+            "frame_bytes": end.settings.frame_bytes,
+            "edge_count": len(DELAY_BUCKET_EDGES_US),
+            "edges_us": ffi().new("uint32_t[]", DELAY_BUCKET_EDGES_US),
+        }
         self._simulator = simulator
         self._trace = self.traces[end.port]
-        self._number = simulator.sim_add_rival(node, end.port, spec)
+        self._number = simulator.sim_add_rival(node, end.port, [spec])
 
     def end_warmup(self) -> None:
         self._at_warmup = self._histogram()
@@ -92,12 +91,12 @@ class RivalMeter(LinkMeter):
         return [self._trace]
 
     def _read(self, now: float, keep: bool) -> None:
-        counts = (c_uint64 * len(RIVAL_COUNTS))()
+        counts = ffi().new("struct RivalCounts *")
         self._simulator.sim_read_rival(self._number, counts)
         if keep:
-            reading = PortReading(time=now, **dict(zip(RIVAL_COUNTS, counts, strict=True)))
+            reading = PortReading(time=now, **{name: getattr(counts, name) for name in dir(counts)})
             self._trace.samples.append(LinkSample(reading))
 
     def _histogram(self) -> list[int]:
         buckets = len(DELAY_BUCKET_EDGES_US) - 1
-        return list(self._simulator.sim_rival_histogram(self._number)[:buckets])
+        return list(self._simulator.sim_rival_histogram(self._number)[0:buckets])

@@ -2,19 +2,19 @@
 
 import random
 from collections.abc import Sequence
-from ctypes import CDLL, c_uint8
 from dataclasses import dataclass
 
+from p4price.base.native import nanoseconds
 from p4price.control.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.settings import Port
 from p4price.switch import QueueLoad, Shape, Share
 from p4price_lab.plan import Plan
-from p4price_lab.runners.ns3.library import HostSpec, nanoseconds, queue_bytes
+from p4price_lab.runners.ns3.library import Simulator, ffi, queue_bytes
 from p4price_lab.runners.ns3.meters import ControlledMeter, LinkMeter, RivalMeter
 from p4price_lab.scenario import LinkEnd
 from p4price_switch.core import Core
-from p4price_switch.shares import native_shares
+from p4price_switch.shares import checked_shares
 
 _MAX_JITTER = 100e-6
 
@@ -23,7 +23,7 @@ _MAX_JITTER = 100e-6
 class Queues:
     """The controller's TrafficManager for one node."""
 
-    simulator: CDLL
+    simulator: Simulator
     node: int
 
     def shape(self, port: int, shape: Shape) -> None:
@@ -35,14 +35,14 @@ class Queues:
         """These queues count bytes, and need no help."""
 
     def share(self, port: int, shares: Sequence[Share]) -> None:
-        self.simulator.sim_share(self.node, port, native_shares(shares), len(shares))
+        self.simulator.sim_share(self.node, port, checked_shares(shares), len(shares))
 
     def observe_queues(self, port: int, loads: Sequence[QueueLoad]) -> None:
         """The scheduler lends what a queue leaves unused."""
 
 
 class Network:
-    def __init__(self, simulator: CDLL, plan: Plan, interval: float) -> None:
+    def __init__(self, simulator: Simulator, plan: Plan, interval: float) -> None:
         """`interval` is between the samples of ports that no controller reads."""
         self._simulator = simulator
         self._scenario = plan.scenario
@@ -56,7 +56,9 @@ class Network:
         self._cores = self._make_cores(plan.seed)
         for name in topology.switches:
             core = self._cores.get(name)
-            self.nodes[name] = simulator.sim_add_switch(core.handle if core else None)
+            self.nodes[name] = simulator.sim_add_switch(
+                ffi().cast("void *", core.handle if core else 0)
+            )
         for end in topology.ports:
             node, peer = self.nodes[end.node], self.nodes[end.peer]
             simulator.sim_add_port(node, end.port, peer, end.peer_port, nanoseconds(end.link.delay))
@@ -78,10 +80,14 @@ class Network:
             jitter[hops[0].node] = min(jitter[hops[0].node], max(times, default=_MAX_JITTER))
         for host in self._scenario.hosts:
             (end,) = self._topology.ports_of(host)
-            address = (c_uint8 * 16)(*self._topology.address(host).packed)
-            lag = nanoseconds(jitter[host])
-            spec = HostSpec(address, end.mac, end.peer_mac, self._scenario.ip, lag)
-            self.nodes[host] = self._simulator.sim_add_host(spec)
+            spec = {
+                "address": list(self._topology.address(host).packed),
+                "mac": end.mac,
+                "gateway_mac": end.peer_mac,
+                "ip_version": self._scenario.ip,
+                "jitter_ns": nanoseconds(jitter[host]),
+            }
+            self.nodes[host] = self._simulator.sim_add_host([spec])
 
     def _rated(self, switch: str, *, rival: bool) -> list[LinkEnd]:
         ends = self._topology.ports_of(switch)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from p4price_lab.runners.ns3.library import nanoseconds, queue_bytes
+from p4price.base.native import nanoseconds
+from p4price_lab.runners.ns3.library import queue_bytes
 from p4price_lab.scenario import LinkEnd
 
 Attributes = dict[str, object]

@@ -2,25 +2,19 @@
 
 import math
 from collections.abc import Callable
-from ctypes import CDLL, c_uint64
 from functools import partial
 from typing import Any
 
+from p4price.base.native import nanoseconds
+from p4price_hosts import native
 from p4price_hosts.media.playlist import Playlist, outcome_of
-from p4price_hosts.view import note_view
+from p4price_hosts.stock import STOCK_TCP
+from p4price_hosts.view import note_view, read_view
 from p4price_lab import workloads
 from p4price_lab.plan import FlowGroup, Plan
 from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, FlowTrace, count_delays
-from p4price_lab.runners.ns3.library import (
-    UNDER_WAY,
-    DatagramCounts,
-    ExchangeRecord,
-    FlowSpec,
-    SenderSpec,
-    nanoseconds,
-)
+from p4price_lab.runners.ns3.library import Simulator, c_text, ffi
 
-_ALGORITHMS = {"reno": "TcpLinuxReno", "cubic": "TcpCubic", "bbr": "TcpBbr", "dctcp": "TcpDctcp"}
 _INITIAL_WINDOW = 10
 # From this round trip on, TCP's timer is cautious. On shorter paths that only starves flows under
 # heavy loss, which Linux's timestamps and loss probes would rescue.
@@ -29,14 +23,20 @@ _LONG_PATH = 0.1
 _HEADER_BYTES = {4: 52, 6: 72}
 _PRICE_OPTION_BYTES = 8
 _TCP_BEYOND_UDP_BYTES = 12
-_PROBE_KINDS: dict[type, int] = {workloads.Pings: 0, workloads.Queries: 1, workloads.Handshakes: 2}
+_PROBE_KINDS: dict[type, str] = {
+    workloads.Pings: "PING",
+    workloads.Queries: "QUERY",
+    workloads.Handshakes: "CONNECT",
+}
 # Past this, making the samples would take longer than simulating the packets.
 _SAMPLE_BUDGET = 20_000
 _FEWEST_SAMPLES = 20
 
 
 class Traffic:
-    def __init__(self, simulator: CDLL, plan: Plan, nodes: dict[str, int], interval: float) -> None:
+    def __init__(
+        self, simulator: Simulator, plan: Plan, nodes: dict[str, int], interval: float
+    ) -> None:
         """Flows are sampled at `interval`, or less often when there are many."""
         self._simulator = simulator
         self._plan = plan
@@ -45,7 +45,7 @@ class Traffic:
         self._traces: list[FlowTrace] = []
         self._views: list[tuple[FlowTrace, Any]] = []
         self._readers: list[Callable[[], None]] = []  # each completes a trace at the end
-        adders: dict[type, Callable[[FlowSpec, FlowGroup, Any], None]] = {
+        adders: dict[type, Callable[[Any, FlowGroup, Any], None]] = {
             workloads.Endless: self._add_endless,
             workloads.Transfers: self._add_transfers,
             workloads.Stream: self._add_stream,
@@ -57,20 +57,21 @@ class Traffic:
             feedback = "transport" if group.sender else None
             self._traces.append(FlowTrace(settings.name, flow.index, feedback=feedback))
             ends = nodes[settings.source], nodes[settings.destination]
-            spec = FlowSpec(*ends, nanoseconds(flow.start), nanoseconds(flow.stop), *group.marking)
+            times = nanoseconds(flow.start), nanoseconds(flow.stop)
+            spec = ffi().new("struct FlowSpec *", (*ends, *times, group.marking))
             adders[type(flow.workload)](spec, group, flow.workload)
 
     def tick(self, now: float, milestone: bool) -> None:
-        totals, rtts = ((c_uint64 * len(self._traces))() for _ in range(2))
+        totals, rtts = (ffi().new("uint64_t[]", len(self._traces)) for _ in range(2))
         self._simulator.sim_read_flows(totals, rtts)
         for flow, trace, total, rtt in zip(
-            self._plan.flows, self._traces, totals[:], rtts[:], strict=True
+            self._plan.flows, self._traces, totals, rtts, strict=True
         ):
             if type(flow.workload) not in _PROBE_KINDS:
                 known = rtt and now <= flow.stop
                 trace.samples.append(FlowSample(now, total, rtt / 1e9 if known else None))
         for trace, view in self._views:
-            note_view(trace.views, now, view.read())
+            note_view(trace.views, now, read_view(view))
 
     def finish(self) -> list[FlowTrace]:
         for read in self._readers:
@@ -81,34 +82,38 @@ class Traffic:
         """Has `read` complete the trace of the flow that is being added."""
         self._readers.append(partial(read, len(self._traces) - 1, *arguments))
 
-    def _add_endless(self, spec: FlowSpec, group: FlowGroup, _: workloads.Endless) -> None:
+    def _add_endless(self, spec: Any, group: FlowGroup, _: workloads.Endless) -> None:
         self._simulator.sim_add_bulk(spec, self._sender(group))
-        if group.settings.is_unpriced:
-            view = self._simulator.sim_view(len(self._traces) - 1).contents
+        if group.sender and group.sender.declared.has_view:
+            view = native.ffi().cast(
+                "struct p4p_view *", self._simulator.sim_view(len(self._traces) - 1)
+            )
             self._views.append((self._traces[-1], view))
 
-    def _add_transfers(self, spec: FlowSpec, group: FlowGroup, work: workloads.Transfers) -> None:
-        transfers = (ExchangeRecord * len(work.schedule))(
-            *(ExchangeRecord(nanoseconds(time), size, UNDER_WAY) for time, size in work.schedule)
-        )
+    def _add_transfers(self, spec: Any, group: FlowGroup, work: workloads.Transfers) -> None:
+        under_way = self._simulator.EXCHANGE_UNDER_WAY
+        transfers = [(nanoseconds(time), size, under_way) for time, size in work.schedule]
         self._simulator.sim_add_web(spec, self._sender(group), transfers, len(transfers))
         self._at_end(partial(self._read_exchanges, with_unfinished=True))
 
-    def _add_stream(self, spec: FlowSpec, _: FlowGroup, stream: workloads.Stream) -> None:
+    def _add_stream(self, spec: Any, _: FlowGroup, stream: workloads.Stream) -> None:
         spec.start_ns, warmup = nanoseconds(stream.first), nanoseconds(self._plan.scenario.warmup)
         self._simulator.sim_add_constant(spec, stream.rate, stream.size, warmup)
         self._at_end(self._read_datagrams, stream)
 
-    def _add_playlist(self, spec: FlowSpec, _: FlowGroup, playlist: Playlist) -> None:
-        self._simulator.sim_add_media(spec, played := playlist.plan())
+    def _add_playlist(self, spec: Any, _: FlowGroup, playlist: Playlist) -> None:
+        played = playlist.plan()
+        self._simulator.sim_add_media(spec, ffi().cast("void *", played.pointer))
         self._at_end(self._read_played, played)
 
-    def _add_probes(self, spec: FlowSpec, _: FlowGroup, probes: workloads.Periodic) -> None:
+    def _add_probes(self, spec: Any, _: FlowGroup, probes: workloads.Periodic) -> None:
         interval = max(1, nanoseconds(probes.interval))
-        self._simulator.sim_add_probes(spec, _PROBE_KINDS[type(probes)], interval, probes.size)
+        kind = getattr(self._simulator, _PROBE_KINDS[type(probes)])
+        self._simulator.sim_add_probes(spec, kind, interval, probes.size)
         self._at_end(self._read_exchanges)
 
-    def _sender(self, group: FlowGroup) -> SenderSpec:
+    def _sender(self, group: FlowGroup) -> list[dict[str, Any]]:
+        """A `struct SenderSpec *`, as cffi takes it."""
         flow = group.settings
         segment_bytes = group.slot.mtu - _HEADER_BYTES[group.slot.ip]
         if law := group.sender:
@@ -116,34 +121,36 @@ class Traffic:
                 segment_bytes -= _TCP_BEYOND_UDP_BYTES
             if law.signal == "explicit":
                 segment_bytes -= _PRICE_OPTION_BYTES
-            return SenderSpec(law=law.pack(), segment_bytes=segment_bytes)
-        # As in Linux, DCTCP without ECN is Reno.
-        algorithm = "reno" if flow.sender == "dctcp" and not flow.ecn else flow.sender
-        return SenderSpec(
-            tcp=f"ns3::{_ALGORITHMS[algorithm]}".encode(),
-            segment_bytes=segment_bytes,
-            initial_window=math.ceil(flow.initial_window or _INITIAL_WINDOW),
-            ecn=flow.ecn,
-            paced=flow.paced or algorithm == "bbr",  # which is nothing without its pace
-            long_path=group.base_rtt >= _LONG_PATH,
-        )
+            return [{"law": law.params(), "segment_bytes": segment_bytes}]
+        stock = STOCK_TCP[flow.sender]
+        if stock.without_ecn and not flow.ecn:
+            stock = STOCK_TCP[stock.without_ecn]
+        spec = {
+            "tcp": c_text(f"ns3::{stock.ns3_type}"),
+            "segment_bytes": segment_bytes,
+            "initial_window": math.ceil(flow.initial_window or _INITIAL_WINDOW),
+            "ecn": flow.ecn,
+            "paced": flow.paced or stock.always_paced,
+            "long_path": group.base_rtt >= _LONG_PATH,
+        }
+        return [spec]
 
     def _read_exchanges(self, number: int, with_unfinished: bool = False) -> None:
-        count = c_uint64()
+        count = ffi().new("uint64_t *")
         records = self._simulator.sim_exchanges(number, count)
         self._traces[number].exchanges = [
             Exchange(r.start_ns / 1e9, r.bytes, r.duration_ns / 1e9 if r.duration_ns >= 0 else None)
-            for r in records[: count.value]
-            if with_unfinished or r.duration_ns != UNDER_WAY
+            for r in records[0 : count[0]]
+            if with_unfinished or r.duration_ns != self._simulator.EXCHANGE_UNDER_WAY
         ]
 
     def _read_datagrams(self, number: int, stream: workloads.Stream) -> None:
-        trace, counts = self._traces[number], DatagramCounts()
+        trace, counts = self._traces[number], ffi().new("struct DatagramCounts *")
         self._simulator.sim_read_datagrams(number, counts)
         delays = (counts.mean_delay_ns / 1e9, counts.p99_delay_ns / 1e9) if counts.received else ()
         trace.datagrams = Datagrams(counts.received + counts.lost, counts.received, *delays)
         if stream.keeps_delays:
-            each = self._simulator.sim_datagram_delays(number)[: counts.received]
+            each = self._simulator.sim_datagram_delays(number)[0 : counts.received]
             trace.delay_counts = count_delays(delay / 1e9 for delay in each)
 
     def _read_played(self, number: int, played: Any) -> None:

@@ -8,11 +8,12 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Protocol
 
+from p4price.base.native import nanoseconds
 from p4price_lab.plan import Plan
 from p4price_lab.results.recording import Recording
 from p4price_lab.runners.calls import answer
 from p4price_lab.runners.ns3.build import find_ns3
-from p4price_lab.runners.ns3.library import nanoseconds, open_simulator
+from p4price_lab.runners.ns3.library import open_simulator
 from p4price_lab.runners.ns3.network import Network
 from p4price_lab.runners.ns3.traffic import Traffic
 

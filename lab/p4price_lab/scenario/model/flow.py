@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from p4price.base.fields import Time, choice, text_of, whole
 from p4price.base.problems import Problem, quoted
-from p4price_lab.scenario.model.sender_keys import SenderKeys
+from p4price_lab.scenario.model.sender_keys import SenderKeys, refuse_taken_keys
 
 CLASSES = ("rate", "delay")
 MAX_FLOWS = 100_000
@@ -59,3 +59,6 @@ class Flow(FlowSettings):
     name: Label
     source: Label = Field(alias="from")
     destination: Label = Field(alias="to")
+
+
+refuse_taken_keys({*FlowSettings.__annotations__, *Flow.__annotations__})

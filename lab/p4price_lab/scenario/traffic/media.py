@@ -16,8 +16,8 @@ from p4price.base.problems import quoted
 from p4price.base.units import format_rate, format_time
 from p4price.errors import InputError
 from p4price.settings.describe import counted
-from p4price_hosts.media.native import ADMISSIONS, MAX_LEVELS
 from p4price_hosts.media.playlist import (
+    ADMISSIONS,
     MAX_PROBES,
     MEMORY,
     PROBING_TIME,
@@ -25,7 +25,7 @@ from p4price_hosts.media.playlist import (
     Playlist,
     VideoRule,
 )
-from p4price_hosts.media.trace import Headings, Trace, read_trace
+from p4price_hosts.media.trace import MAX_LEVELS, Headings, Trace, read_trace
 from p4price_lab.scenario.traffic.base import Faults, Limit, Measure, Slot, Traffic
 
 _CsvFile = Annotated[str, BeforeValidator(lambda value: text_of(value, "a CSV file"))]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
-from p4price_hosts.sender import UNPRICED_LAWS
+from p4price_hosts import Sender
 from p4price_lab.runners.mininet.agent.messages import HostPlan, Job, Measured
 from p4price_lab.workloads import Endless, Periodic
 
@@ -73,9 +73,9 @@ class Endpoint:
 
     @property
     def has_view(self) -> bool:
-        return getattr(self.job.sender, "law", None) in UNPRICED_LAWS and isinstance(
-            self.workload, Endless
-        )
+        sender = self.job.sender
+        is_endless = isinstance(self.workload, Endless)
+        return is_endless and isinstance(sender, Sender) and sender.declared.has_view
 
     def ticks(self, workload: Periodic) -> Iterator[float]:
         count = math.ceil((self.job.stop - workload.first) / workload.interval - 1e-9)

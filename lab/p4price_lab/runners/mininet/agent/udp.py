@@ -1,10 +1,10 @@
 """Bulk and web traffic over hosts/udp. One thread of C moves all of a host's datagrams."""
 
-import ctypes
 import functools
 import os
 import socket
 import threading
+from array import array
 
 from p4price_hosts import Sender
 from p4price_hosts.udp.native import ENDLESS, End, Loop, State, open_socket
@@ -52,7 +52,7 @@ class UdpSource(Endpoint):
             report = source.report()
             rtt = report.rtt_ns / 1e9 or rtt
             if self.has_view:
-                note_view(self.measured.views, self.clock.now(), report.view.read())
+                note_view(self.measured.views, self.clock.now(), report.view)
             if report.state >= State.DONE:
                 self.end(source)
         self.measured.rtts.append(rtt)
@@ -85,7 +85,7 @@ class UdpSink(Endpoint):
         self._sock = self.classed(open_socket(self.family))
         self._sock.bind(self.destination)
         self._schedule = self.workload.schedule if isinstance(self.workload, Transfers) else []
-        self._arrivals_ns = (ctypes.c_uint64 * max(1, len(self._schedule)))()
+        self._arrivals_ns = array("Q", [0] * max(1, len(self._schedule)))
         self._sink = shared_loop().add_sink(self._sock, arrivals=self._arrivals_ns)
 
     def sample(self) -> None:

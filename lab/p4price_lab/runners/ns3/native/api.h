@@ -1,9 +1,10 @@
-// What Python calls; library.py mirrors it. ns-3 keeps its state in globals, so a process runs one
-// simulation and nothing is freed. Times are in ns, and nodes are numbered in the order added.
+// What Python calls. Python reads this file, so it is plain C. ns-3 keeps its state in globals, so
+// a process runs one simulation and nothing is freed. Times are in ns, and nodes are numbered in
+// the order added.
 #ifndef P4SIM_API_H
 #define P4SIM_API_H
 
-#include <cstdint>
+#include <stdint.h>
 
 struct p4m_plan;
 struct p4sw_pipeline;
@@ -32,7 +33,7 @@ struct RivalCounts {
 
 struct SenderSpec {
     const char *tcp; // an ns-3 congestion control, or null for our transport under `law`
-    const void *law; // the bytes of a p4p_params
+    const void *law; // a p4p_params
     uint32_t segment_bytes;
     uint32_t initial_window; // TCP only, as are the rest
     uint32_t ecn, paced;
@@ -48,13 +49,14 @@ struct Marking {
 struct FlowSpec {
     uint32_t source, destination;
     int64_t start_ns, stop_ns;
-    Marking marking;
+    struct Marking marking;
 };
 
-enum ProbeKind : uint32_t { PING, QUERY, CONNECT };
+enum ProbeKind { PING, QUERY, CONNECT };
+
+enum { EXCHANGE_UNDER_WAY = -1, EXCHANGE_LOST = -2 }; // in place of a duration
 
 struct Exchange {
-    static constexpr int64_t UNDER_WAY = -1, LOST = -2;
     int64_t start_ns;
     uint64_t bytes;
     int64_t duration_ns;
@@ -65,46 +67,52 @@ struct DatagramCounts {
     double mean_delay_ns, p99_delay_ns;
 };
 
+#ifdef __cplusplus
 #pragma GCC visibility push(default)
 extern "C" {
+#endif
+
 void sim_begin(uint64_t seed);
 void sim_run_until(int64_t time_ns);
 
-uint32_t sim_add_host(const HostSpec *spec);
+uint32_t sim_add_host(const struct HostSpec *spec);
 // The pipeline may be null if sim_shape will not be called for this switch.
-uint32_t sim_add_switch(p4sw_pipeline *pipeline);
+uint32_t sim_add_switch(struct p4sw_pipeline *pipeline);
 void sim_add_route(uint32_t node, uint32_t host, uint32_t port);
 // One direction of a link. It has no rate or queue until one of the next two gives it them.
 void sim_add_port(uint32_t node, uint32_t port, uint32_t peer, uint32_t peer_port,
                   int64_t delay_ns);
 void sim_shape(uint32_t node, uint32_t port, double rate_bps, uint32_t buffer_bytes);
 // Serves the queues of a switch's shaped port by weight. It may be called again as the run goes on.
-void sim_share(uint32_t node, uint32_t port, const share *shares, uint32_t count);
+void sim_share(uint32_t node, uint32_t port, const struct share *shares, uint32_t count);
 // For an untrusted port of a switch that has a pipeline.
 void sim_inspect(uint32_t node, uint32_t port);
-uint32_t sim_add_rival(uint32_t node, uint32_t port, const RivalSpec *spec);
+uint32_t sim_add_rival(uint32_t node, uint32_t port, const struct RivalSpec *spec);
 
 // Flows are numbered in the order added.
-void sim_add_bulk(const FlowSpec *flow, const SenderSpec *sender);
-void sim_add_web(const FlowSpec *flow, const SenderSpec *sender, const Exchange *transfers,
-                 uint64_t count);
-void sim_add_constant(const FlowSpec *flow, double rate_bps, uint32_t payload_bytes,
+void sim_add_bulk(const struct FlowSpec *flow, const struct SenderSpec *sender);
+void sim_add_web(const struct FlowSpec *flow, const struct SenderSpec *sender,
+                 const struct Exchange *transfers, uint64_t count);
+void sim_add_constant(const struct FlowSpec *flow, double rate_bps, uint32_t payload_bytes,
                       int64_t warmup_ns);
 // The caller keeps the plan, and reads from it what became of the flow.
-void sim_add_media(const FlowSpec *flow, p4m_plan *plan);
-void sim_add_probes(const FlowSpec *flow, ProbeKind kind, int64_t interval_ns,
+void sim_add_media(const struct FlowSpec *flow, struct p4m_plan *plan);
+void sim_add_probes(const struct FlowSpec *flow, enum ProbeKind kind, int64_t interval_ns,
                     uint32_t payload_bytes);
 
-void sim_read_rival(uint32_t rival, RivalCounts *counts);
+void sim_read_rival(uint32_t rival, struct RivalCounts *counts);
 const uint64_t *sim_rival_histogram(uint32_t rival);
 // Each array has a place for every flow. A round trip of 0 is unknown.
 void sim_read_flows(uint64_t *received_bytes, uint64_t *rtt_ns);
-const p4p_view *sim_view(uint32_t flow);
-const Exchange *sim_exchanges(uint32_t flow, uint64_t *count);
-void sim_read_datagrams(uint32_t flow, DatagramCounts *counts);
+const struct p4p_view *sim_view(uint32_t flow);
+const struct Exchange *sim_exchanges(uint32_t flow, uint64_t *count);
+void sim_read_datagrams(uint32_t flow, struct DatagramCounts *counts);
 // Of the datagrams counted as received, in ns and in no order.
 const float *sim_datagram_delays(uint32_t flow);
+
+#ifdef __cplusplus
 }
 #pragma GCC visibility pop
+#endif
 
 #endif

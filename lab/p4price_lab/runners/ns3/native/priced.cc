@@ -4,7 +4,6 @@
 
 #include <ns3/rng-seed-manager.h>
 
-#include "laws/sender.h"
 #include "transfer.h"
 #include "transport/transport.h"
 
@@ -31,8 +30,9 @@ class PricedTransfer : public Transfer {
         p4t_sender_init(&sender, &config);
         if (!p4t_receiver_init(&receiver, TOKEN, std::min(sender.segments, MAX_WINDOW)))
             throw std::bad_alloc();
+        tos = p4t_data_tos(&config.law);
         if (!spec.marking.dscp)
-            client.set_traffic_class(p4t_data_tos(&config.law));
+            client.set_traffic_class(tos);
         client.receive = [this](Frame &frame, int64_t now) { take_reply(frame, now); };
         server.receive = [this](Frame &frame, int64_t now) { take_data(frame, now); };
         wake();
@@ -52,7 +52,7 @@ class PricedTransfer : public Transfer {
     void send(Endpoint &from, const uint8_t *header, uint32_t header_bytes, uint32_t payload_bytes,
               int64_t now) {
         uint32_t captured = carrier_bytes + header_bytes;
-        Ecn ecn = &from == &client ? Ecn(p4t_data_tos(&sender.config.law) & CE) : ECT_1;
+        Ecn ecn = &from == &client ? Ecn(tos & CE) : ECT_1;
         FramePtr frame = from.frame(captured + payload_bytes, captured, ecn);
         if (protocol == TCP)
             fill_tcp_header(frame->transport(), header[0]);
@@ -94,11 +94,9 @@ class PricedTransfer : public Transfer {
     void take_reply(Frame &frame, int64_t now) {
         p4t_sender_receive(&sender, now, frame.transport() + carrier_bytes, datagram_bytes(frame));
         spec.progress.rtt_ns = sender.smoothed_rtt_ns;
-        if (p4p_takes_marks_as_loss(sender.config.law.law))
-            p4t_sender_describe(&sender, &spec.progress.view);
-        if (sender.config.law.law == P4P_LAW_MCP)
-            client.set_traffic_class(p4t_data_tos(&sender.config.law) |
-                                     p4t_sender_tos_bits(&sender));
+        p4t_sender_describe(&sender, &spec.progress.view);
+        if (!spec.marking.dscp)
+            client.set_traffic_class(tos | p4t_sender_tos_bits(&sender));
         pump(now);
     }
 
@@ -122,6 +120,7 @@ class PricedTransfer : public Transfer {
     const Protocol protocol;
     const uint32_t carrier_bytes;
     Endpoint client, server;
+    uint8_t tos; // of DATA, but for the law's four bits
     p4t_sender sender;
     p4t_receiver receiver;
     Timer timer;

@@ -99,7 +99,7 @@ ProbeFlow::ProbeFlow(const Placement &at, ProbeKind kind, int64_t interval_ns,
         exchanges[frame.note].duration_ns = now - exchanges[frame.note].start_ns;
     };
     client.lose = server.lose = [this](const Frame &frame) {
-        exchanges[frame.note].duration_ns = Exchange::LOST;
+        exchanges[frame.note].duration_ns = EXCHANGE_LOST;
     };
     timer.ring_by(at.start_ns, 0);
 }
@@ -107,7 +107,7 @@ ProbeFlow::ProbeFlow(const Placement &at, ProbeKind kind, int64_t interval_ns,
 void ProbeFlow::wake(int64_t now) {
     if (now >= at.stop_ns)
         return;
-    exchanges.push_back({now, payload_bytes, Exchange::UNDER_WAY});
+    exchanges.push_back({now, payload_bytes, EXCHANGE_UNDER_WAY});
     send(client, exchanges.size() - 1, now);
     timer.ring_by(now + interval_ns, now);
 }

@@ -3,7 +3,7 @@
 #define P4SIM_TRANSFER_H
 
 #include "host.h"
-#include "laws/state.h"
+#include "laws/core/params.h"
 
 // A SenderSpec that owns its contents.
 struct Sender {

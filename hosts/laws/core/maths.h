@@ -2,7 +2,7 @@
 #ifndef P4P_MATHS_H
 #define P4P_MATHS_H
 
-#include "estimate.h"
+#include "fixed.h"
 
 #define P4P_SECOND_NS 1000000000ULL
 #define P4P_RANDOM_MODULUS 2147483647 /* 2^31 - 1 */
@@ -11,11 +11,6 @@ P4P_INLINE uint64_t p4p_bit_length(uint64_t value) {
     for (int shift = 1; shift < 64; shift *= 2)
         value |= value >> shift;
     return p4p_count_ones(value);
-}
-
-/* a - b, or 0 if b is the larger. */
-P4P_INLINE uint64_t p4p_excess(uint64_t a, uint64_t b) {
-    return a - p4p_min(a, b);
 }
 
 /* a / b, for b above 0 and a quotient under 2^31. */

@@ -9,7 +9,11 @@ import typer
 
 from p4price.base.signals import StopSignals
 from p4price.errors import InputError
-from p4price_lab.cli.transfers import Timeout, byte_counter, parse_period, summary
+from p4price_hosts.cli.transfers import Timeout, byte_counter, parse_period, summary
+from p4price_hosts.udp import receiving
+from p4price_hosts.udp.addresses import Address, resolve
+from p4price_hosts.udp.partfile import PartFile
+from p4price_hosts.udp.strangers import why_unwelcome
 
 _STANDARD_OUTPUT = 1
 
@@ -42,10 +46,6 @@ def recv(
 ) -> None:
     """Receive one transfer from `p4price send`. FILE appears only once it is checked."""
     signals = StopSignals()
-    from p4price_hosts.udp import receiving
-    from p4price_hosts.udp.addresses import Address, resolve
-    from p4price_hosts.udp.partfile import PartFile
-    from p4price_hosts.udp.strangers import why_unwelcome
 
     if (file is None) != discard:
         raise InputError("give either a file to write (- is standard output) or --discard")
@@ -80,7 +80,7 @@ def recv(
             welcomes=welcomes,
             progress=stack.enter_context(byte_counter()),
         )
-    typer.echo(f"{summary('received', report)}; from {report.peer_address()[0]}", err=file == "-")
+    typer.echo(f"{summary('received', report)}; from {report.peer[0]}", err=file == "-")
 
 
 def _standard_output() -> int:

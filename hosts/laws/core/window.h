@@ -56,9 +56,9 @@ P4P_INLINE void p4p_step_window(struct p4p_sender *sender, p4p_fixed up, p4p_fix
 
 /* Whether this ACK covers a packet sent since the last time that the answer was yes. */
 P4P_INLINE int p4p_begins_round(struct p4p_sender *sender, const struct p4p_feedback *ack) {
-    if (ack->acked <= sender->deaf_for)
+    if (ack->acked <= sender->round_left)
         return 0;
-    sender->deaf_for = ack->in_flight + ack->acked;
+    sender->round_left = ack->in_flight + ack->acked;
     return 1;
 }
 

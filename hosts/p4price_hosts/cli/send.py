@@ -1,7 +1,5 @@
 """`p4price send`: a file or a timed stream, from a priced sender in userspace."""
 
-from __future__ import annotations
-
 import os
 from contextlib import ExitStack
 from typing import Annotated
@@ -10,8 +8,11 @@ import typer
 
 from p4price.base.signals import StopSignals
 from p4price.errors import InputError
-from p4price_lab.cli.sender_options import Gain, Law, Phi, Weight, sender_from
-from p4price_lab.cli.transfers import Timeout, byte_counter, parse_period, summary
+from p4price_hosts.cli.sender_options import Gain, Law, Phi, Weight, sender_from
+from p4price_hosts.cli.transfers import Timeout, byte_counter, parse_period, summary
+from p4price_hosts.laws import DEFAULT_LAW
+from p4price_hosts.udp import sending
+from p4price_hosts.udp.addresses import resolve
 
 _STANDARD_INPUT = 0
 _SHORTEST_STREAM = 0.001
@@ -28,7 +29,7 @@ def send(
         str | None,
         typer.Option("--time", metavar="TIME", help="In place of a file, send zeros this long."),
     ] = None,
-    sender: Law = "price",
+    sender: Law = DEFAULT_LAW,
     weight: Weight = 1.0,
     k: Gain = None,
     signal: Annotated[
@@ -53,8 +54,6 @@ def send(
 ) -> None:
     """Send a file or a timed stream over UDP, at the rate that a weight buys. Needs no root."""
     signals = StopSignals()
-    from p4price_hosts.udp import sending
-    from p4price_hosts.udp.addresses import resolve
 
     if (file is None) == (time is None):
         raise InputError("give either a file to send (- is standard input) or --time, such as 10s")

@@ -10,7 +10,13 @@ from typing import Annotated
 import typer
 
 from p4price.base.signals import StopSignals
+from p4price.base.units import parse_number
 from p4price.errors import InputError
+from p4price_hosts import has_accurate_ecn, mark_slow_start, unavailable
+from p4price_hosts.tcp import installation
+from p4price_hosts.tcp.commands import running_commands
+from p4price_hosts.tcp.fallbacks import Fallback
+from p4price_hosts.tcp.installation import fault_of, read_installation
 
 NOT_INSTALLED = 3  # as an init script's status has it
 
@@ -34,7 +40,6 @@ def install(
     ] = False,
 ) -> None:
     """Keep the sender in the kernel until `remove` or a reboot. Run it again to change the cap."""
-    from p4price_hosts.tcp import installation
 
     installation.install(None if max_weight is None else _cap(max_weight), accurate_ecn)
     typer.echo("\n".join(_describe()))
@@ -43,7 +48,6 @@ def install(
 @host.command()
 def status() -> None:
     """Show what is installed, and the priced commands. Exits with 3 if nothing usable is."""
-    from p4price_hosts.tcp.installation import fault_of, read_installation
 
     typer.echo("\n".join(_describe()))
     if not (found := read_installation()) or fault_of(found):
@@ -57,7 +61,6 @@ def remove(
     ] = False,
 ) -> None:
     """Take the sender out of the kernel, and restore every setting that `install` changed."""
-    from p4price_hosts.tcp import installation
 
     typer.echo("\n".join(installation.remove(force)) or "Nothing is installed.")
 
@@ -67,7 +70,6 @@ def slow_start(
     interface: Annotated[str, typer.Argument(metavar="INTERFACE", help="Such as eth0.")],
 ) -> None:
     """Set TMD's bit in all TCP that leaves an interface in slow start, until stopped."""
-    from p4price_hosts import mark_slow_start
 
     signals = StopSignals()
     with mark_slow_start(interface):
@@ -78,7 +80,6 @@ def slow_start(
 
 
 def _cap(text: str) -> float:
-    from p4price.base.units import parse_number
 
     if text.strip().lower() == "none":
         return math.inf
@@ -92,8 +93,6 @@ def _cap(text: str) -> float:
 
 
 def _describe() -> Iterator[str]:
-    from p4price_hosts import has_accurate_ecn, unavailable
-    from p4price_hosts.tcp import installation
 
     if not (found := installation.read_installation()):
         yield "Not installed. `p4price exec` loads the sender for each command, with no cap."
@@ -121,8 +120,6 @@ def _describe() -> Iterator[str]:
 
 
 def _commands() -> Iterator[str]:
-    from p4price_hosts.tcp.commands import running_commands
-    from p4price_hosts.tcp.fallbacks import Fallback
 
     commands = running_commands()
     yield "Priced commands:" if commands else "No priced command is running."

@@ -10,8 +10,12 @@ from typing import Annotated
 import typer
 
 from p4price.base.files import invoker
+from p4price.base.problems import printable
 from p4price.errors import InputError, P4PriceError
-from p4price_lab.cli.sender_options import Gain, Law, Phi, Weight, sender_from
+from p4price_hosts.cli.sender_options import Gain, Law, Phi, Weight, sender_from
+from p4price_hosts.laws import DEFAULT_LAW
+from p4price_hosts.tcp.commands import Policy
+from p4price_hosts.tcp.keeper import price_this_process
 
 # Whatever follows the command's name is the command's, even with no `--`.
 PARSING = {"allow_interspersed_args": False}
@@ -30,7 +34,7 @@ class NotRunnableError(P4PriceError):
 def exec_(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND [ARGUMENT]...")],
     weight: Weight = 1.0,
-    sender: Law = "price",
+    sender: Law = DEFAULT_LAW,
     service_class: Annotated[
         str,
         typer.Option("--class", metavar="rate|delay", help="delay sends TCP and UDP as DSCP 4."),
@@ -42,15 +46,12 @@ def exec_(
 
     Under sudo, the command runs as the user who typed it. The exit status is the command's.
     """
-    from p4price_hosts.tcp.commands import Policy
-    from p4price_hosts.tcp.keeper import price_this_process
-    from p4price_lab.results.wording import printable
 
     law = sender_from(sender, weight, k, "ecn", phi)
     if (service_class := service_class.lower()) not in _CLASS_DSCPS:
         raise InputError(f"--class: {service_class!r} is neither rate nor delay")
     dscp = _CLASS_DSCPS[service_class]
-    if dscp and law.law == "mcp":
+    if dscp and law.declared.owns_dscp:
         raise InputError(f"--class: {law.law} needs the DSCP for its own signal")
     if not os.path.exists(command[0]) and not shutil.which(command[0]):
         raise NotFoundError(f"{command[0]!r}: command not found")

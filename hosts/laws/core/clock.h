@@ -11,7 +11,6 @@
 
 #include "window.h"
 
-#define P4P_RTT_SPAN 64
 #define P4P_EPOCH_PACKETS 32 /* an epoch is this many packets and two windows */
 #define P4P_MIN_STRETCH (P4P_ONE / 2)
 #define P4P_MAX_STRETCH (P4P_ONE * 2)

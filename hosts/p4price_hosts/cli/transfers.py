@@ -1,19 +1,16 @@
 """What `p4price send` and `p4price recv` share."""
 
-from __future__ import annotations
-
 import select
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from p4price.base.units import format_time, parse_time
 from p4price.errors import InputError
-
-if TYPE_CHECKING:
-    from p4price_hosts.udp.native import Report
+from p4price_hosts.udp.native import Report
 
 Timeout = Annotated[
     str, typer.Option(metavar="TIME", help="Give up after the peer has been silent this long.")
@@ -24,7 +21,6 @@ _SHORTEST_TIMEOUT = 1.0  # a few keep-alives
 
 
 def parse_period(option: str, text: str, shortest: float = _SHORTEST_TIMEOUT) -> float:
-    from p4price.base.units import format_time, parse_time
 
     try:
         seconds = parse_time(text)
@@ -63,7 +59,7 @@ def summary(verb: str, report: Report) -> str:
     if report.refused:
         line += f", ignored {report.refused:,}"
     if report.is_checked:
-        line += f"; SHA-256 {bytes(report.peer_digest).hex()}"
+        line += f"; SHA-256 {report.peer_digest.hex()}"
     if report.rtt_ns:
         line += f"; round trip {report.rtt_ns / 1e6:.2f} ms"
     return line

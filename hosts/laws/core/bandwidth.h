@@ -14,6 +14,7 @@
 #define P4P_BANDWIDTH_H
 
 #include "maths.h"
+#include "window.h"
 
 #define P4P_MEASURE_ROUNDS 3
 #define P4P_MEASURE_PACKETS 8
@@ -21,6 +22,33 @@
 #define P4P_LEAST_REPORT 0x5fff0000 /* 2^30 kbit/s. Anything under it is a price, or nothing. */
 #define P4P_SHORTEST_TRAIN 8
 #define P4P_USUAL_TRAIN 32
+
+struct p4p_train {
+    uint64_t start_ns, first_sent_ns, first_acked_ns;
+    uint64_t sending_ns, arriving_ns; /* what `gaps` packets took */
+    uint32_t length, arrived, gaps;
+};
+
+/* The measurement under way. */
+struct p4p_span {
+    uint64_t start_ns, least_rtt_ns;
+    uint64_t reported_ns, capacity_kbps, idle_sum, idle_us;
+    uint32_t acked;
+    uint32_t has_lost;
+    uint32_t lag; /* of the train's start, in 1/1024 of a round */
+    struct p4p_train train;
+};
+
+struct p4p_bandwidth {
+    p4p_fixed capacity, available;
+    struct p4p_span span;
+    p4p_fixed train_rate; /* 0 for a burst */
+    uint64_t train_end_ns;
+    uint32_t train_flight;     /* the flight limit while a train leaves, and otherwise 0 */
+    uint8_t streak, was_above; /* samples in a row on one side of `capacity`, and that side */
+    uint8_t is_recovering;
+    uint8_t is_known; /* `available` is more than a lower bound */
+};
 
 /* Of up to 2^31 packets. */
 P4P_INLINE p4p_fixed p4p_packet_rate(uint64_t packets, uint64_t nanoseconds) {
@@ -39,8 +67,8 @@ P4P_INLINE p4p_fixed p4p_rate_of_kbps(const struct p4p_sender *sender, uint64_t 
     return p4p_divide(p4p_min(1000 * kbps, bits * (P4P_MAX_RATE >> 32)), bits);
 }
 
-P4P_INLINE void p4p_begin_measuring(struct p4p_sender *sender, uint64_t now_ns) {
-    struct p4p_span *span = &sender->bandwidth.span;
+P4P_INLINE void p4p_begin_measuring(struct p4p_sender *sender, struct p4p_span *span,
+                                    uint64_t now_ns) {
     __builtin_memset(span, 0, sizeof *span);
     span->start_ns = span->reported_ns = now_ns;
     span->least_rtt_ns = P4P_MAX_RTT_NS;
@@ -60,8 +88,8 @@ P4P_INLINE void p4p_take_report(struct p4p_span *span, const struct p4p_feedback
 }
 
 /* Lets the next packets go at twice the flow's rate, or at once if nothing is known of K. */
-P4P_INLINE void p4p_start_train(struct p4p_sender *sender, const struct p4p_feedback *ack) {
-    struct p4p_bandwidth *path = &sender->bandwidth;
+P4P_INLINE void p4p_start_train(const struct p4p_sender *sender, struct p4p_bandwidth *path,
+                                const struct p4p_feedback *ack) {
     struct p4p_train *train = &path->span.train;
     uint64_t window = sender->window >> 32;
     /* A large window means a fast link, where a short train would be lost in the clocks' noise. */
@@ -109,8 +137,8 @@ P4P_INLINE p4p_fixed p4p_track_capacity(struct p4p_bandwidth *path, p4p_fixed sa
 }
 
 /* Returns 1 if the train has told K and A, and 0 if it has only shown that A is no less. */
-P4P_INLINE int p4p_read_train(struct p4p_sender *sender, p4p_fixed own) {
-    struct p4p_bandwidth *path = &sender->bandwidth;
+P4P_INLINE int p4p_read_train(const struct p4p_sender *sender, struct p4p_bandwidth *path,
+                              p4p_fixed own) {
     const struct p4p_train *train = &path->span.train;
     p4p_fixed in = p4p_packet_rate(train->gaps, train->sending_ns);
     p4p_fixed out = p4p_packet_rate(train->gaps, train->arriving_ns);
@@ -137,8 +165,8 @@ P4P_INLINE int p4p_read_train(struct p4p_sender *sender, p4p_fixed own) {
 }
 
 /* Returns 1 if this ACK has completed a measurement. */
-P4P_INLINE int p4p_measure_bandwidth(struct p4p_sender *sender, const struct p4p_feedback *ack) {
-    struct p4p_bandwidth *path = &sender->bandwidth;
+P4P_INLINE int p4p_measure_bandwidth(struct p4p_sender *sender, struct p4p_bandwidth *path,
+                                     const struct p4p_feedback *ack) {
     struct p4p_span *span = &path->span;
     if (ack->now_ns >= path->train_end_ns)
         path->train_flight = 0;
@@ -146,7 +174,7 @@ P4P_INLINE int p4p_measure_bandwidth(struct p4p_sender *sender, const struct p4p
     /* A flow that is short of data does not show what the path can carry. */
     if ((ack->hold_growth && !path->is_recovering) || !span->start_ns) {
         path->train_flight = 0;
-        p4p_begin_measuring(sender, ack->now_ns);
+        p4p_begin_measuring(sender, span, ack->now_ns);
         return 0;
     }
     span->acked = (uint32_t)p4p_min((uint64_t)span->acked + ack->acked, 1U << 31);
@@ -165,7 +193,7 @@ P4P_INLINE int p4p_measure_bandwidth(struct p4p_sender *sender, const struct p4p
         /* In the last round, so that the train's news is fresh. */
         uint64_t lag_ns = path->is_known ? sender->rtt_ns * span->lag / 1024 : 0;
         if (elapsed_ns + sender->rtt_ns >= wanted_ns + lag_ns)
-            p4p_start_train(sender, ack);
+            p4p_start_train(sender, path, ack);
         return 0;
     } else {
         p4p_follow_train(&span->train, ack);
@@ -186,11 +214,11 @@ P4P_INLINE int p4p_measure_bandwidth(struct p4p_sender *sender, const struct p4p
         path->is_known = 1;
     } else {
         int was_measured = path->is_known | !p4p_in_slow_start(sender);
-        path->is_known = (uint8_t)p4p_read_train(sender, own);
+        path->is_known = (uint8_t)p4p_read_train(sender, path, own);
         is_measured = path->is_known | was_measured;
     }
     path->available = p4p_min(path->available, path->capacity);
-    p4p_begin_measuring(sender, ack->now_ns);
+    p4p_begin_measuring(sender, span, ack->now_ns);
     return is_measured;
 }
 

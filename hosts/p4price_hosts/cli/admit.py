@@ -1,20 +1,25 @@
 """`p4price admit`: says by its exit status whether a path has room for a call."""
 
-from __future__ import annotations
-
+import os
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from p4price.base.signals import StopSignals
+from p4price.base.units import parse_rate, rough_percent
 from p4price.errors import InputError, P4PriceError
-from p4price_lab.cli.sender_options import Weight
-from p4price_lab.cli.transfers import parse_period
-
-if TYPE_CHECKING:
-    from p4price_hosts.admission import Decision
+from p4price_hosts import admission
+from p4price_hosts.admission import Decision
+from p4price_hosts.cli.sender_options import Weight
+from p4price_hosts.cli.transfers import parse_period
+from p4price_hosts.tcp.installation import check_weight
+from p4price_hosts.tcp.marks import watch_tcp
+from p4price_hosts.udp.addresses import Address, resolve
+from p4price_hosts.udp.native import Loop
+from p4price_hosts.udp.receiving import bound_socket
+from p4price_hosts.udp.sending import PROGRESS_INTERVAL
 
 REFUSED = 3
 _MODES = ("probing", "passive", "combined")
@@ -57,10 +62,6 @@ def admit(
 ) -> None:
     """Decide whether a call may start. Exits with 0 if so, 3 if not, and 1 if it cannot tell."""
     signals = StopSignals()
-    from p4price.base.units import parse_rate
-    from p4price_hosts import admission
-    from p4price_hosts.tcp.installation import check_weight
-    from p4price_hosts.tcp.marks import watch_tcp
 
     if serve:
         if rate is not None:
@@ -98,27 +99,25 @@ def admit(
 
 
 def _words(decision: Decision, packets: int) -> str:
-    from p4price_lab.results.wording import counted, percent
-
     if decision.price is not None:
-        evidence = f"the price was {percent(decision.price)} over {counted(packets, 'packet')}"
+        evidence = (
+            f"the price was {rough_percent(decision.price)} over {_counted(packets, 'packet')}"
+        )
     elif decision:
-        evidence = f"{counted(decision.probes, 'probe')} came back unmarked, and the rate fitted"
+        evidence = f"{_counted(decision.probes, 'probe')} came back unmarked, and the rate fitted"
     elif decision.cause in _NO_ROOM:
         evidence = _NO_ROOM[decision.cause]
     else:
         evidence = f"a probe was {decision.cause}, of {decision.probes:,} sent"
-    limit = percent(min(decision.threshold, 1))
+    limit = rough_percent(min(decision.threshold, 1))
     return f"{'admitted' if decision else 'refused'}: {evidence}; the call pays up to {limit}"
 
 
-def _serve(text: str, check_signals: Callable[[], None]) -> None:
-    import os
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
-    from p4price_hosts.udp.addresses import Address, resolve
-    from p4price_hosts.udp.native import Loop
-    from p4price_hosts.udp.receiving import bound_socket
-    from p4price_hosts.udp.sending import PROGRESS_INTERVAL
+
+def _serve(text: str, check_signals: Callable[[], None]) -> None:
 
     address = resolve(text, lowest_port=0)[0]
     with (

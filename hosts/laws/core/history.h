@@ -1,32 +1,31 @@
 /*
  * The path's price, from an explicit echo, from four bits or from the share of marked packets.
  *
- * REM marks with 1 - phi^-price (Athuraliya and Low, "Optimization Flow Control, II"). Four-bit REM
- * sets each bit in that way with a base of its own (Zimmermann, 5.2.3).
+ * A port marks with 1 - phi^-price (Athuraliya and Low, "Optimization Flow Control, II"). A
+ * four-bit port sets each bit in that way with a base of its own (Zimmermann, 5.2.3).
  */
-#ifndef P4P_ESTIMATE_H
-#define P4P_ESTIMATE_H
+#ifndef P4P_HISTORY_H
+#define P4P_HISTORY_H
 
-#include "window.h"
+#include "law.h"
 
-#define P4P_DEFAULT_LOG_PHI ((p4p_fixed)29668583012) /* ln 1000 */
-
-/* After this many packets with no echo, the last one is forgotten and marks are read alone. */
-#define P4P_ECHO_LIFE 1024
+#define P4P_LANES 4
 
 /* ln 1.06 over the logarithms of 1.007, 1.001 and 1.00015. */
 #define P4P_SECOND_BASE P4P_RATIO(835323, 100000)
 #define P4P_THIRD_BASE P4P_RATIO(582980, 10000)
 #define P4P_FOURTH_BASE P4P_RATIO(388489, 1000)
 
-P4P_INLINE uint64_t p4p_count_ones(uint64_t bits) {
-    bits -= bits >> 1 & 0x5555555555555555;
-    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-    bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f;
-    bits += bits >> 8;
-    bits += bits >> 16;
-    return (bits + (bits >> 32)) & 0x7f;
-}
+/* The last 128 samples of one bit. The newest is the top bit of `newer`. */
+struct p4p_lane {
+    uint64_t newer, older;
+};
+
+struct p4p_history {
+    struct p4p_lane lanes[P4P_LANES];
+    uint32_t length; /* 2 to 128: the samples that a price is decoded from */
+    uint32_t samples;
+};
 
 /* Adds 1 to 32 samples, of which `ones` are set. */
 P4P_INLINE void p4p_push(struct p4p_lane *lane, uint64_t samples, uint64_t ones) {
@@ -42,38 +41,23 @@ P4P_INLINE uint64_t p4p_ones_in(const struct p4p_lane *lane, uint64_t samples) {
     return p4p_count_ones(lane->newer) + p4p_count_ones(lane->older >> (128 - samples));
 }
 
-P4P_INLINE int p4p_hears_echo(const struct p4p_sender *sender, enum p4p_signal signal) {
-    return sender->params.signal == signal && sender->echo_life;
-}
-
-/* An ACK with no echo is no news: the last price stands. */
-P4P_INLINE void p4p_take_echo(struct p4p_sender *sender, const struct p4p_feedback *ack) {
-    sender->echo_life -= (uint32_t)p4p_min(sender->echo_life, ack->acked);
-    if (ack->has_price)
-        sender->echoed_price = ack->price;
-    if (ack->has_price | ack->has_bits)
-        sender->echo_life = P4P_ECHO_LIFE;
-}
-
-P4P_INLINE p4p_fixed p4p_echoed_price(const struct p4p_sender *sender) {
-    return p4p_hears_echo(sender, P4P_SIGNAL_EXPLICIT) ? (p4p_fixed)sender->echoed_price << 16 : 0;
-}
-
 /* Marks share the first bit's lane, as they share its base. */
-P4P_INLINE void p4p_remember(struct p4p_sender *sender, const struct p4p_feedback *ack) {
+P4P_INLINE void p4p_remember(const struct p4p_sender *sender, struct p4p_history *history,
+                             const struct p4p_feedback *ack) {
     uint64_t samples = 1;
     if (ack->has_bits) {
-        p4p_push(&sender->lanes[0], 1,
+        p4p_push(&history->lanes[0], 1,
                  (ack->bits | (ack->marked + ack->acked / 2) / ack->acked) & 1);
         for (int lane = 1; lane < P4P_LANES; lane++)
-            p4p_push(&sender->lanes[lane], 1, ack->bits >> lane & 1);
+            p4p_push(&history->lanes[lane], 1, ack->bits >> lane & 1);
     } else if (p4p_hears_echo(sender, P4P_SIGNAL_FOUR_BITS)) {
         return;
     } else {
         samples = p4p_min(ack->acked, 32);
-        p4p_push(&sender->lanes[0], samples, (ack->marked * samples + ack->acked / 2) / ack->acked);
+        p4p_push(&history->lanes[0], samples,
+                 (ack->marked * samples + ack->acked / 2) / ack->acked);
     }
-    sender->samples = (uint32_t)p4p_min(sender->samples + samples, sender->params.history);
+    history->samples = (uint32_t)p4p_min(history->samples + samples, history->length);
 }
 
 /* ln(a / b), to within 2e-5, for 1 <= b <= a < 2^16. */
@@ -91,21 +75,24 @@ P4P_INLINE p4p_fixed p4p_log_ratio(uint64_t a, uint64_t b) {
 }
 
 /* -ln(1 - share) / ln phi, under 2^21. A full history is read as twice the price of one miss. */
-P4P_INLINE p4p_fixed p4p_decode(const struct p4p_sender *sender, uint64_t ones, uint64_t samples) {
-    uint64_t length = sender->params.history;
+P4P_INLINE p4p_fixed p4p_decode(const struct p4p_sender *sender, const struct p4p_history *history,
+                                uint64_t ones, uint64_t samples) {
+    uint64_t length = history->length;
     p4p_fixed exponent = p4p_log_ratio(ones < samples ? samples : length * length,
                                        ones < samples ? samples - ones : 1);
     return p4p_mul(exponent, p4p_reciprocal(sender->params.log_phi));
 }
 
 /* Under 2^30. If every sample was set it is `saturated`: the price may be any higher. */
-P4P_INLINE p4p_fixed p4p_path_price(const struct p4p_sender *sender, int *saturated) {
-    uint64_t samples = p4p_max(sender->samples, 1), ones = p4p_ones_in(&sender->lanes[0], samples);
+P4P_INLINE p4p_fixed p4p_path_price(const struct p4p_sender *sender,
+                                    const struct p4p_history *history, int *saturated) {
+    uint64_t samples = p4p_max(history->samples, 1),
+             ones = p4p_ones_in(&history->lanes[0], samples);
     p4p_fixed base = P4P_ONE;
     if (p4p_hears_echo(sender, P4P_SIGNAL_FOUR_BITS)) {
         /* The bit that is set nearest half the time; on a tie above a half, the smaller base. */
         for (int lane = 1; lane < P4P_LANES; lane++) {
-            uint64_t other = p4p_ones_in(&sender->lanes[lane], samples);
+            uint64_t other = p4p_ones_in(&history->lanes[lane], samples);
             uint64_t merit = other * (samples - other), best = ones * (samples - ones);
             if (merit + (2 * other > samples) > best) {
                 ones = other;
@@ -114,7 +101,7 @@ P4P_INLINE p4p_fixed p4p_path_price(const struct p4p_sender *sender, int *satura
         }
     }
     *saturated = ones == samples;
-    return p4p_mul(p4p_decode(sender, ones, samples), base) + p4p_echoed_price(sender);
+    return p4p_mul(p4p_decode(sender, history, ones, samples), base) + p4p_echoed_price(sender);
 }
 
 /* The window that `marks` a round pay for, up to the largest. */

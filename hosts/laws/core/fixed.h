@@ -2,11 +2,13 @@
 #ifndef P4P_FIXED_H
 #define P4P_FIXED_H
 
-#include <stdint.h>
+#include "params.h"
 
+#ifdef __bpf__
 #define P4P_INLINE static inline __attribute__((always_inline, unused))
-
-typedef uint64_t p4p_fixed;
+#else
+#define P4P_INLINE static inline __attribute__((unused))
+#endif
 
 #define P4P_ONE ((p4p_fixed)1 << 32)
 #define P4P_RATIO(numerator, denominator) (P4P_ONE * (numerator) / (denominator))
@@ -21,6 +23,20 @@ P4P_INLINE uint64_t p4p_max(uint64_t a, uint64_t b) {
 
 P4P_INLINE uint64_t p4p_clamp(uint64_t value, uint64_t low, uint64_t high) {
     return p4p_min(p4p_max(value, low), high);
+}
+
+/* a - b, or 0 if b is the larger. */
+P4P_INLINE uint64_t p4p_excess(uint64_t a, uint64_t b) {
+    return a - p4p_min(a, b);
+}
+
+P4P_INLINE uint64_t p4p_count_ones(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    bits += bits >> 8;
+    bits += bits >> 16;
+    return (bits + (bits >> 32)) & 0x7f;
 }
 
 /* a b / 2^32, rounded down, in the unit of a. Exact whenever the result is under 2^64. */

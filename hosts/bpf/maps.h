@@ -1,0 +1,47 @@
+/* The values of the maps that Python reads and writes. */
+#ifndef P4P_MAPS_H
+#define P4P_MAPS_H
+
+#include "../laws/core/params.h"
+
+enum feedback { FEEDBACK_NONE, FEEDBACK_CLASSIC, FEEDBACK_ECHO, FEEDBACK_ACCURATE, FEEDBACKS };
+
+/* p4price_hosts/tcp/fallbacks.py puts each in words. */
+enum fallback {
+    FALLBACK_NONE,
+    FALLBACK_NO_ECN,
+    FALLBACK_SYN_RESENT,
+    FALLBACK_ECN_REMOVED,
+    FALLBACK_CLASSIC_PEER,
+    FALLBACK_NO_ECHO,
+    FALLBACK_PEER_LEFT,
+    FALLBACK_SIGNED,
+    FALLBACK_OWN_ALGORITHM,
+    FALLBACKS,
+};
+
+/* The start of a socket's storage. */
+struct status {
+    struct p4p_params params; /* as asked for; the sender's own copy has the law that runs */
+    uint32_t feedback;        /* enum feedback */
+    uint32_t law;
+    uint64_t delivered;
+    uint64_t marked;
+    p4p_fixed window;
+    uint64_t echoes; /* of the price or the four bits */
+    uint32_t price;  /* the last that was echoed */
+    uint8_t peer_is_ours;
+    uint8_t fallback; /* enum fallback */
+    struct p4p_view view;
+};
+
+/* Every version reads the first two fields, so they stay. */
+struct command {
+    char label[128];
+    uint64_t connections[FEEDBACKS]; /* of those that run our algorithm */
+    uint64_t fallbacks[FALLBACKS];   /* of all */
+    uint64_t dscp;                   /* 0 leaves it to the algorithm */
+    struct p4p_params params;
+};
+
+#endif

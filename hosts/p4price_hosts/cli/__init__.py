@@ -1,0 +1,1 @@
+"""The hosts' commands, a module for each."""

@@ -1,0 +1,45 @@
+"""The options that choose a sender, which `p4price send` and `p4price exec` share."""
+
+from typing import Annotated
+
+import typer
+
+from p4price.base.problems import joined
+from p4price.base.units import MARKS_PER_WEIGHT
+from p4price.errors import InputError
+from p4price_hosts.laws import own_senders, sender_laws
+from p4price_hosts.sender import Sender
+from p4price_hosts.tcp.installation import check_weight
+
+_DECODERS = joined([name for name, law in sender_laws().items() if law.decodes_price], "and")
+
+Law = Annotated[str, typer.Option(metavar="LAW", help=f"{joined(own_senders(), 'or')}.")]
+Weight = Annotated[
+    float,
+    typer.Option(metavar="N", min=0.001, max=1e6, help="As in a scenario: 1 is 20 marks a second."),
+]
+Gain = Annotated[
+    float | None, typer.Option("--k", metavar="N", help="The gain.", show_default="the law's")
+]
+Phi = Annotated[
+    float | None,
+    typer.Option(
+        metavar="N", help=f"The path's base, for {_DECODERS}.", show_default="a port's default"
+    ),
+]
+
+
+def sender_from(
+    name: str, weight: float, k: float | None, signal: str, phi: float | None
+) -> Sender:
+    name, signal = name.lower(), signal.lower()
+    check_weight(weight)
+    if name not in own_senders():
+        raise InputError(f"--sender: {name!r} is none of {', '.join(own_senders())}")
+    law = sender_laws()[name]
+    if not law.is_priced and (weight != 1 or k is not None):
+        raise InputError(f"--{'weight' if k is None else 'k'}: {name} pays no price; remove this")
+    if phi is not None and not law.decodes_price:
+        raise InputError(f"--phi: {name} decodes no price; only {_DECODERS} do")
+    # Each law reads one of the two forms of the weight.
+    return Sender(name, weight * MARKS_PER_WEIGHT, k, weight=weight, signal=signal, phi=phi)
