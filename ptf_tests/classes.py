@@ -3,30 +3,25 @@
 from scapy.layers.inet import TCP
 from scapy.layers.l2 import Ether
 
-from base import FULL_FRAME, TOP_PRICE, PipelineTest, port_at
-from frames import (
-    ACKS,
-    CE,
-    ECT0,
-    ECT1,
-    NOT_ACKS,
-    NOT_ECT,
-    datagram,
-    ether,
-    ip_frames,
-    ipv4,
-    ipv6,
-    other_frames,
-    segment,
-    traffic_class,
-    udp,
-)
+from frames import ACKS, NOT_ACKS, ether, ip_frames, ipv4, ipv6, other_frames, segment, udp
 from p4price.switch import Shape, Share
 from p4price.telemetry import (
     DELAY_BUCKET_EDGES_US,
     read_classes,
     read_delay_histogram,
     read_longest_wait,
+)
+from p4price_lab.ptfkit import (
+    CE,
+    ECT0,
+    ECT1,
+    FULL_FRAME,
+    NOT_ECT,
+    TOP_PRICE,
+    PipelineTest,
+    datagram,
+    port_at,
+    traffic_class,
 )
 
 ROOMY = 10_000 * FULL_FRAME

@@ -9,13 +9,21 @@ import tempfile
 import time
 from pathlib import Path
 
-from base import FULL_FRAME, TOP_PRICE, DataplaneTest, PipelineTest, port_at, switch_file
-from frames import CE, full_size
+from frames import full_size
 from p4price.connect import connect
 from p4price.control.controller import SwitchController
 from p4price.errors import P4PriceError
 from p4price.settings import SwitchSettings
 from p4price.switch import Change, Entry, Update
+from p4price_lab.ptfkit import (
+    CE,
+    FULL_FRAME,
+    TOP_PRICE,
+    DataplaneTest,
+    PipelineTest,
+    port_at,
+    switch_file,
+)
 
 P4PRICE = Path(sys.executable).with_name("p4price")
 

@@ -12,9 +12,9 @@ from ptf import testutils
 from scapy.layers.inet import checksum
 from scapy.utils import RawPcapReader, RawPcapWriter
 
-from base import TOP_PRICE, PipelineTest, port_at
 from frames import ip_frames, other_frames, with_price
 from p4price.targets.traffic.bmv2 import Bmv2Manager
+from p4price_lab.ptfkit import TOP_PRICE, PipelineTest, port_at
 
 RECORDED = Path(__file__).with_name("recorded")
 SEED = 1

@@ -7,8 +7,17 @@ import math
 import time
 
 import models
-from base import FULL_FRAME, PipelineTest, port_at
-from frames import ECT0, ECT1, datagram, full_size, is_marked, price_in, with_price
+from frames import full_size, with_price
+from p4price_lab.ptfkit import (
+    ECT0,
+    ECT1,
+    FULL_FRAME,
+    PipelineTest,
+    datagram,
+    is_marked,
+    port_at,
+    price_in,
+)
 
 RATE = 200
 

@@ -1,15 +1,7 @@
 """Wires and routes."""
 
-from base import PipelineTest
-from frames import (
-    ROUTER_MAC,
-    ether,
-    ip_frames,
-    ipv4,
-    ipv6,
-    other_frames,
-    udp,
-)
+from frames import ROUTER_MAC, ether, ip_frames, ipv4, ipv6, other_frames, udp
+from p4price_lab.ptfkit import PipelineTest
 
 NEXT_HOP = "02:00:00:00:01:01"
 PORT_MAC = "02:00:00:00:02:02"

@@ -5,16 +5,7 @@ from scapy.layers.inet6 import HBHOptUnknown, IPv6, IPv6ExtHdrFragment, IPv6ExtH
 from scapy.layers.l2 import ARP, Dot1AD, Dot1Q, Ether
 from scapy.packet import Raw
 
-from p4price_lab.ptfkit.frames import (  # noqa: F401
-    CE,
-    ECT0,
-    ECT1,
-    NOT_ECT,
-    datagram,
-    is_marked,
-    price_in,
-    traffic_class,
-)
+from p4price_lab.ptfkit import ECT0
 
 HOST_MAC = "02:00:00:00:00:0a"
 ROUTER_MAC = "02:00:00:00:00:fe"

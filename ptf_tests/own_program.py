@@ -2,12 +2,13 @@
 
 import time
 
-from base import TOP_PRICE, DataplaneTest, forget_tables, switch_file
-from frames import CE, ECT0, ROUTER_MAC, datagram, full_size, ip_frames, is_marked, other_frames
+from frames import ROUTER_MAC, full_size, ip_frames, other_frames
 from p4price.base.resources import resource
 from p4price.connect import claim
 from p4price.settings import SwitchSettings, load_network
 from p4price.switch import Change, Entry, Update
+from p4price_lab.ptfkit import CE, ECT0, TOP_PRICE, DataplaneTest, datagram, is_marked, switch_file
+from p4price_lab.ptfkit.base import forget_tables
 
 STATION = int(ROUTER_MAC.replace(":", ""), 16)
 

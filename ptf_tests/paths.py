@@ -5,19 +5,16 @@ A frame makes two hops by going through ports 1 and 2, and then through 3 and 4.
 
 import math
 
-from base import FULL_FRAME, PipelineTest, flat_price
-from frames import (
+from frames import ether, ip_frames, ipv4, ipv6, udp, with_price
+from p4price_lab.ptfkit import (
     CE,
     ECT0,
-    ether,
-    ip_frames,
-    ipv4,
-    ipv6,
+    FULL_FRAME,
+    PipelineTest,
+    flat_price,
     is_marked,
     price_in,
     traffic_class,
-    udp,
-    with_price,
 )
 
 

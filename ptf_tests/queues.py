@@ -3,9 +3,9 @@
 import math
 import time
 
-from base import FULL_FRAME, port_at
-from frames import full_size, is_marked
+from frames import full_size
 from p4price.telemetry import DELAY_BUCKET_EDGES_US, read_delay_histogram
+from p4price_lab.ptfkit import FULL_FRAME, is_marked, port_at
 from p4price_lab.ptfkit.holding import OVERLOAD, PACKETS_PER_S, QueueTest
 
 

@@ -2,19 +2,21 @@
 
 import time
 
-from base import FULL_FRAME, PORTS, TOP_PRICE, PipelineTest, flat_price, port_at
-from frames import (
+from frames import full_size, ip_frames, other_frames, with_price
+from p4price.switch import Shape
+from p4price_lab.ptfkit import (
     ECT0,
+    FULL_FRAME,
     NOT_ECT,
+    TOP_PRICE,
+    PipelineTest,
     datagram,
-    full_size,
-    ip_frames,
-    other_frames,
+    flat_price,
+    port_at,
     price_in,
     traffic_class,
-    with_price,
 )
-from p4price.switch import Shape
+from p4price_lab.ptfkit.bench import PORTS
 
 PERIOD = 0.2
 PER_PERIOD = 20  # full-size packets

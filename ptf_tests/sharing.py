@@ -2,9 +2,9 @@
 
 import time
 
-from base import PipelineTest
-from frames import NOT_ECT, ether, ipv4, udp
+from frames import ether, ipv4, udp
 from p4price.telemetry import read_classes
+from p4price_lab.ptfkit import NOT_ECT, PipelineTest
 
 PACKETS_PER_S = 600
 STEP_S, SETTLE_S, MEASURE_S = 0.05, 0.7, 0.5

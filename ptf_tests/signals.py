@@ -10,23 +10,19 @@ from scapy.layers.inet6 import (
     IPv6ExtHdrHopByHop,
 )
 
-from base import TOP_PRICE, PipelineTest, flat_price, port_at
-from frames import (
+from frames import ether, full_size, ip_frames, ipv4, ipv6, other_frames, tcp, udp
+from p4price_lab.ptfkit import (
     CE,
     ECT0,
     ECT1,
     NOT_ECT,
+    TOP_PRICE,
+    PipelineTest,
     datagram,
-    ether,
-    full_size,
-    ip_frames,
-    ipv4,
-    ipv6,
+    flat_price,
     is_marked,
-    other_frames,
-    tcp,
+    port_at,
     traffic_class,
-    udp,
 )
 
 NO_BACKLOG = {"drop_above": "5s"}

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from p4price.base.addresses import split_address
 from p4price.control.controller import SwitchController
+from p4price.control.encoder import PORT_TABLES
 from p4price.control.forwarding import FORWARDING_TABLES
 from p4price.control.ledger import Ledger, some_of
-from p4price.control.port_control import PORT_TABLES
 from p4price.errors import OccupiedError, P4PriceError
 from p4price.laws.base import CHOICE_TABLE
 from p4price.mechanisms.lookups import STATIC_TABLES
@@ -161,7 +161,7 @@ def take_charge(
         unlisted = frozenset(present or ()).difference(settings.ports)
         ledger = Ledger(client, settings.origin or Origin.of_program(client.name), replace=replace)
         whole = settings.with_ports(dict.fromkeys(sorted(unlisted), Port()))
-        controller = SwitchController(whole, client, manager, ledger)
+        controller = SwitchController(whole, client, manager, ledger, client.encoder)
         fixed = present if is_fixed else None
         connection = Connection(client, manager, controller, ledger, absent, fixed, unlisted)
         connection.check(settings)

@@ -17,12 +17,12 @@ from p4price.control.held import Held, read_held
 from p4price.errors import InputError, P4PriceError
 from p4price.laws import make_law
 from p4price.mechanisms.alarms import Alarm
-from p4price.queueing import Notes, read_services
+from p4price.queueing.base import SERVICE_TABLE, CountingValues
+from p4price.queueing.rate_delay import RateDelay
 from p4price.settings import Network, Port, Queue, SwitchSettings
 from p4price.targets.p4runtime.client import CONNECT_TIMEOUT, Client
 from p4price.targets.traffic.builtin import BuiltinManager
 from p4price.telemetry import PortReading, read_classes, total
-from p4price.tuning.class_tuner import ClassGoal
 
 _Result = TypeVar("_Result")
 _Classes = tuple[PortReading, ...]
@@ -49,7 +49,7 @@ class PortStatus:
     ) -> "PortStatus":
         return cls(
             *(switch, number, port.rate or 0, state.reading - earlier, state.gamma, state.b0),
-            *(state.flows, state.k, state.d, real_alarms(port, state.alarms), port.queue),
+            *(state.flows, state.k, state.d, state.alarms, port.queue),
         )
 
     @property
@@ -76,11 +76,6 @@ class PortStatus:
         ) + "".join(f"\n  {note}" for note in self.notes)
 
 
-def real_alarms(port: Port, alarms: tuple[Alarm, ...]) -> tuple[Alarm, ...]:
-    """Traffic cannot be blamed for ignoring marks that were only counted."""
-    return tuple(a for a in alarms if not (port.queue.observe and a is Alarm.IGNORES_MARKS))
-
-
 class Onlooker:
     """Reads one switch, without taking over from its controller."""
 
@@ -96,12 +91,9 @@ class Onlooker:
         held = self._read_held(settings)
         self.notes = held.notes
         self._readings = read_classes(client, list(held.ports), time.monotonic())
-        services = read_services(client) if earlier else {}
         return [
             replace(
-                self._status(
-                    number, held.ports[number], earlier[number], now, services.get(number)
-                ),
+                self._status(number, held, earlier[number], now),
                 notes=(*held.port_notes[number], *held.notes),
             )
             for number, now in self._readings.items()
@@ -124,14 +116,19 @@ class Onlooker:
             held.notes.append(f"{self._name} runs {describe_build(client)}")
         return held
 
-    def _status(
-        self, number: int, port: Port, earlier: _Classes, now: _Classes, notes: Notes | None
-    ) -> PortStatus:
-        law, reading = make_law(number, port), total(now)
-        gamma, b0 = law.read_parameters(self._client) if law else (None, None)
-        alarms = law.read_alarms(self._client, reading - total(earlier)) if law else ()
-        flows, k, d = (sum(notes.flows), notes.k, notes.d) if notes else (None, None, None)
-        goal = ClassGoal.of(port.queue)
+    def _status(self, number: int, held: Held, earlier: _Classes, now: _Classes) -> PortStatus:
+        port, reading = held.ports[number], total(now)
+        gamma = b0 = flows = k = d = None
+        alarms: tuple[Alarm, ...] = ()
+        if law := make_law(number, port):
+            if values := held.values.get((law.values_type.table, number)):
+                law.resume(values)
+                gamma, b0 = law.parameters_of(values)
+            alarms = law.alarms_at(reading - total(earlier))
+        if isinstance(counting := held.values.get((SERVICE_TABLE, number)), CountingValues):
+            counts, k, d = counting.basis
+            flows = sum(counts)
+        goal = RateDelay.goal(port.queue)
         has_class_d = len(earlier) == len(now) == 2
         if (
             goal

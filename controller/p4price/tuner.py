@@ -1,4 +1,4 @@
-"""Tunes SBRM to a delay target, as a pure step from one interval's readings to the next curve.
+"""Tunes PC2 to a delay target, as a pure step from one interval's readings to the next curve.
 
 Demand sets the price, whatever gamma and b0 are. So b0 moves until the queue that yields that
 price is the target. Gamma only sets how firmly the queue is held there: it rises while the queue

@@ -97,7 +97,7 @@ def _flow_notes(group: FlowGroup, warmup: float) -> Iterator[str]:
     yield from sender_notes(flow, group.hops)
     if flow.kind.is_greedy and not any(link.rate for link in links):
         yield "no link on its path has a rate, so the machine sets its speed."
-    elif pays and not any(link.queue.is_priced for link in links):
+    elif pays and not any(link.queue.has_law for link in links):
         yield "no switch port on its path has a pricing law."
     if not pays and flow.weight != 1:
         yield "only priced senders act on a weight."

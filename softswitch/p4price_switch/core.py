@@ -49,9 +49,6 @@ class Core:
             for name, table in program.tables.items()
         }
 
-    def table_size(self, table: str) -> int:
-        return self._table(table).table.size
-
     def read_entries(self, table: str) -> list[Entry]:
         return [
             Entry(table, cast(tuple[int | Prefix, ...], rule.match), *rule.call, rule.metadata)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from frames import ECT1, full_size, is_marked
+from frames import full_size
 from p4price.control.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.settings import SwitchSettings
@@ -20,6 +20,7 @@ from p4price.telemetry import (
 )
 from p4price_hosts import Sender
 from p4price_hosts.dispatch import law_includes
+from p4price_lab.ptfkit import ECT1, is_marked
 from p4price_switch.core import Core
 from support.simulation import one_link, summary
 from support.virtual_port import lose_after_ingress

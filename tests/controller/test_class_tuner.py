@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from p4price.errors import InputError
 from p4price.mechanisms.alarms import Alarm
-from p4price.queueing import allot, make_service
+from p4price.queueing.flows import Vectors
 from p4price.settings import Port
 from p4price.settings.changes import changed_port
 from p4price.settings.describe import describe_queue
@@ -91,7 +91,7 @@ def port(**queue):
 
 def service(**queue):
     settings = port(**queue)
-    return make_service(2, settings, allot({2: settings})[2])
+    return settings.queue.declared_service(2, settings, Vectors(0, 1024))
 
 
 def drive(tuned, traffic, seconds):
@@ -106,11 +106,11 @@ def test_a_restart_keeps_the_tuned_values_within_the_new_ranges():
     drive(first, steady(0.12), 20)
     assert 1.2 < first.k < 1.6
     second = service(**TUNED)
-    second.resume(first.entry())
-    assert (second.k, second.d) == pytest.approx((first.k, first.d), rel=1e-4)
+    second.resume(first.values())
+    assert (second.k, second.d) == (first.k, first.d)
     narrower = service(service="rd", k="3", d_range=["1ms", "5ms"])
-    narrower.resume(first.entry())
-    assert (narrower.notes.k, narrower.notes.d) == (3, 0.005)
+    narrower.resume(first.values())
+    assert (narrower.basis.k, narrower.basis.d) == (3, 0.005)
 
 
 def test_the_alarm_stands_only_while_the_goal_is_out_of_reach():

@@ -7,10 +7,11 @@ from functools import cache
 import pytest
 
 import frames
-from frames import ECT0, ECT1, NOT_ECT, datagram, ether, ipv4, ipv6, is_marked
+from frames import ether, ipv4, ipv6
 from p4price.control.controller import SwitchController
 from p4price.pipeline import load_pipeline
 from p4price.settings import SwitchSettings
+from p4price_lab.ptfkit import ECT0, ECT1, NOT_ECT, datagram, is_marked
 from p4price_switch.core import Core
 from support.tofino import TWIN, TwinSwitch
 
@@ -34,10 +35,11 @@ class Queues:
 @cache
 def loaded(architecture):
     core = Core((TWIN if architecture == "tofino" else load_pipeline()).json_path.read_bytes())
-    switch = TwinSwitch(core) if architecture == "tofino" else core
-    controller = SwitchController(
-        SwitchSettings(), switch, switch if architecture == "tofino" else Queues()
-    )
+    if architecture == "tofino":
+        switch = TwinSwitch(core)
+        controller = SwitchController(SwitchSettings(), switch, switch, encoder=switch.encoder)
+    else:
+        controller = SwitchController(SwitchSettings(), core, Queues())
     controller.configure()
     return core, controller
 

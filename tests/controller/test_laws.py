@@ -5,7 +5,7 @@ import random
 import pytest
 
 import models
-from frames import ECT1, full_size, is_marked, price_in, with_price
+from frames import full_size, with_price
 from p4price.control.controller import SwitchController
 from p4price.errors import InputError
 from p4price.laws import make_law
@@ -15,6 +15,7 @@ from p4price.settings.queue import LAWS
 from p4price.status import PortStatus
 from p4price.switch import Change
 from p4price.telemetry import PortReading, read_ports
+from p4price_lab.ptfkit import ECT1, is_marked, price_in
 from p4price_switch.core import Core
 from support.virtual_port import FRAME, lose_after_ingress
 

@@ -4,13 +4,14 @@ import math
 
 import pytest
 
-from frames import CE, ECT1, full_size
+from frames import full_size
 from p4price.control.controller import SwitchController
 from p4price.errors import InputError, P4PriceError
 from p4price.pipeline import load_pipeline
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.changes import changed_port
 from p4price.switch import Cell, Count
+from p4price_lab.ptfkit import CE, ECT1
 from p4price_switch.core import Core
 
 RATE = 1000 * 1514 * 8  # a full-size packet each millisecond
@@ -23,7 +24,6 @@ class Rig:
     def __init__(self, queue, **forwarding):
         self.core = Core(load_pipeline().json_path.read_bytes())
         self.read_entries, self.read_counters = self.core.read_entries, self.core.read_counters
-        self.table_size = self.core.table_size
         self.between = lambda update: None
         self.shaped = {}
         self.controller = SwitchController(settings(queue, **forwarding), self, self)
@@ -182,7 +182,8 @@ def test_tuning_outlives_a_new_target_and_a_switch_that_lost_its_tables():
 
     fresh = Rig({})
     SwitchController(rig.controller.settings, fresh, fresh).configure(rig.controller.tuned)
-    assert fresh.read_entries("backlog_prices") == rig.read_entries("backlog_prices")
+    (again,), (first,) = (one.read_entries("backlog_prices") for one in (fresh, rig))
+    assert again.params == first.params
 
 
 def test_a_port_that_is_left_out_loses_its_law_and_rate():

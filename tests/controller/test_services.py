@@ -2,18 +2,24 @@
 
 import pytest
 
-from frames import ECT1, datagram, ether, ipv4, ipv6, is_marked, segment, tcp, udp
+from frames import ether, ipv4, ipv6, segment, tcp, udp
 from p4price.control.controller import SwitchController
+from p4price.control.encoder import v1model_encoder
 from p4price.errors import P4PriceError
-from p4price.queueing import read_service
 from p4price.settings import SwitchSettings, load_network
 from p4price.settings.queue import LAWS
 from p4price.telemetry import read_delay_histogram, read_longest_wait, read_ports
+from p4price_lab.ptfkit import ECT1, datagram, is_marked
 from support.virtual_port import FRAME, VirtualPort
 
 RD = {"service": "rd", "k": 2, "d": "10ms"}
 FULL_RATE = 1000  # packets a second
 RATE = FULL_RATE * FRAME * 8
+
+
+def read_service(core, port):
+    held = v1model_encoder().decode_all(core.read_entries("port_services"))
+    return held["port_services", port].basis
 
 
 def flows(count, dscp=0, **fields):

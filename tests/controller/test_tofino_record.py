@@ -10,7 +10,7 @@ from p4price.errors import P4PriceError
 from p4price.pipeline import HASH_NAME
 from p4price.settings import load_network
 from p4price.status import measure
-from p4price.targets.tofino import client, outputs, tables
+from p4price.targets.tofino import client, encoder, outputs
 from support.operating import VQ, network_text
 from support.tofino import TWIN, ChipQueues
 
@@ -32,7 +32,7 @@ def test_a_chip_keeps_its_record_in_entries(site, tmp_path, monkeypatch):
     shutil.copy(TWIN.p4info_path, tmp_path / outputs.P4INFO_NAME)
     (tmp_path / HASH_NAME).write_text(outputs.sources(resource("p4src")))
     monkeypatch.setattr(client, "BfRuntime", lambda *_, chip=ChipQueues(): chip)  # noqa: B008
-    monkeypatch.setitem(tables._LOOKUP_TABLES, "delay_buckets", ("delay_buckets",))  # for speed
+    monkeypatch.setattr(encoder, "_STATIC_TABLES", ("delay_buckets",))  # for speed
 
     configure(save("a.yaml"))
     (port,) = measure(save("a.yaml", rate="100Gbit"), 0)

@@ -43,8 +43,9 @@ class Link:
         gamma, b0 = self.law.parameters
         excess = self.wait - b0 / PACKET_RATE
         if self.law.queue.price_rule == "pc3":
-            period_bits, capacity, _, alpha, _ = self.law.entry().params[-5:]
-            theta, alpha = capacity / 256 / 2**period_bits, alpha / 2**24 / 2**period_bits * 1e6
+            params = self.law.values().v1model()
+            period = 2 ** params["period_bits"]
+            theta, alpha = params["capacity"] / 256 / period, params["alpha"] / 2**24 / period * 1e6
             excess = self.level = min(max(self.level + DT * (alpha * excess + load - theta), 0), 16)
         return gamma * PACKET_RATE * max(excess, 0)
 
@@ -103,7 +104,7 @@ def test_pc3_stops_pushing_where_that_does_not_help():
     thetas = []
     for _ in range(300):
         law.advance(counted(0.015, used=0.95, price=0.1))
-        thetas.append(law.rule.theta)
+        thetas.append(law.values().theta)
     assert min(thetas) == pytest.approx(0.96)  # b0 takes the first 1% of a push of 5%
     assert thetas[-100:] == [1] * 100
 
@@ -140,10 +141,15 @@ def test_the_alarm_needs_two_seconds_and_an_onlooker_sees_it_too(law):
     for _ in range(10):
         watched.advance(flood)
     assert watched.alarms == (Alarm.IGNORES_MARKS,)
-    switch = SimpleNamespace(read_entries=lambda table: [watched.entry()])
-    assert law_of(law=law).read_alarms(switch, flood) == watched.alarms
-    assert law_of(law=law).read_alarms(switch, counted(0.005, price=0.1, marked=0.1)) == ()
-    assert law_of(law=law, observe=True).read_alarms(switch, flood) == ()
+
+    def seen(change, **queue):
+        onlooker = law_of(law=law, **queue)
+        onlooker.resume(watched.values())
+        return onlooker.alarms_at(change)
+
+    assert seen(flood) == watched.alarms
+    assert seen(counted(0.005, price=0.1, marked=0.1)) == ()
+    assert seen(flood, observe=True) == ()
 
 
 @pytest.mark.parametrize("law", ["sbrm", "rem", "epf", "vq"])
@@ -153,9 +159,9 @@ def test_a_restart_gives_the_installed_entry_again(law, steps):
     for step in range(steps):
         first.advance(counted(0.003 + 0.002 * math.sin(step / 2), used=0.98, price=0.1))
     second = law_of(law=law, target=0.002)
-    assert (second.entry() != first.entry()) == bool(steps)
-    second.resume(first.entry())
-    assert second.entry().params == pytest.approx(first.entry().params, abs=1)
+    assert (second.values() != first.values()) == bool(steps)
+    second.resume(first.values())
+    assert second.values().v1model() == first.values().v1model()
     assert second.alarms == first.alarms
 
 
@@ -164,8 +170,8 @@ def test_a_restart_gives_the_installed_entry_again(law, steps):
 def test_a_live_change_of_target_is_followed_on_a_full_link(queue, old, new):
     link = Link(**queue, target=old)
     link.run(10)
-    entry, link.law = link.law.entry(), law_of(**queue, target=new)
-    link.law.resume(entry)
+    values, link.law = link.law.values(), law_of(**queue, target=new)
+    link.law.resume(values)
     samples = link.run(10)
     assert mean_wait(samples[-30:]) == pytest.approx(new, rel=0.2)
     assert fmean(sample.used for sample in samples) > 0.99
@@ -176,7 +182,7 @@ def test_the_virtual_queue_gives_way_to_excursions_but_not_to_a_flood():
         law = law_of(law="vq", target=0.002)
         for wait in waits:
             law.advance(counted(wait))
-        return law.entry().params[-2] / 2**16
+        return law.values().v1model()["theta"] / 2**16
 
     assert theta_after([0.001] * 100) == pytest.approx(0.95, abs=1e-3)
     assert theta_after([0.003, 0, 0, 0] * 10) < 0.8

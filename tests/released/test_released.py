@@ -110,10 +110,8 @@ def test_laws_and_senders_that_todays_code_does_not_know(tmp_path):
 def test_a_law_that_is_removed_from_the_code():
     program = f"""
 from pathlib import Path
-from p4price import laws
-from p4price.settings import queue
-del queue.LAW_KEYS["vq"], laws._LAWS["vq"]
-queue.LAWS = tuple(queue.LAW_KEYS)
+from p4price.laws import link_laws
+del link_laws()["vq"]
 from p4price_lab import results
 link = results.load(Path({str(RUNS / "laws")!r})).run.summary["links"][0]
 print(link["law"], link["utilisation"])

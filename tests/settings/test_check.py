@@ -109,4 +109,5 @@ def test_the_manuals_table_of_values(kind):
 def test_the_manual_has_every_key():
     models = Network, SwitchSettings, Route, Port, Scenario, Link, LinkQueue, Flow, Generator
     keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
-    assert {key for key in keys if not re.search(f"`{key}[`:]", MANUAL)} == set()
+    pages = MANUAL + "".join(page.read_text() for page in ROOT.glob("docs/reference/*.md"))
+    assert {key for key in keys if not re.search(f"`{key}[`:]", pages)} == set()

@@ -99,7 +99,7 @@ def simulate_with_twin(parent):
 
     def controller(settings, core, queues):
         switch = switches[core] = TwinSwitch(core, queues)
-        return SwitchController(settings, switch, switch)
+        return SwitchController(settings, switch, switch, encoder=switch.encoder)
 
     network.load_pipeline = lambda: TWIN
     network.SwitchController = controller

@@ -10,10 +10,11 @@ from scapy.all import Ether
 
 import frames
 import models
-from frames import CE, ECT0, NOT_ECT, datagram, ether, ipv4, ipv6, is_marked, tcp, traffic_class
+from frames import ether, ipv4, ipv6, tcp
 from p4price.control.controller import SwitchController
 from p4price.settings import SwitchSettings
 from p4price.telemetry import read_delay_histogram, read_ports
+from p4price_lab.ptfkit import CE, ECT0, NOT_ECT, datagram, is_marked, price_in, traffic_class
 from p4price_switch.core import Core
 from support.tofino import TWIN, TwinSwitch
 
@@ -28,7 +29,7 @@ def loaded_twin():
     """One for all the tests, because its lookup tables take half a second to fill."""
     core = Core(TWIN.json_path.read_bytes())
     switch = TwinSwitch(core)
-    controller = SwitchController(SwitchSettings(), switch, switch)
+    controller = SwitchController(SwitchSettings(), switch, switch, encoder=switch.encoder)
     controller.configure()
     return core, switch, controller
 
@@ -139,9 +140,9 @@ def test_an_explicit_price_is_added_in_place_of_a_mark(version):
     port = Port({"law": "epf", "rule": "pc2", "gamma": 0.01, "b0": 10})
     for wait, price in ((0, 0), (0.0005, 0), (0.004, 0.3), (0.09, 8.9)):
         sent = port.send(frames.with_price(version, 2), wait)
-        assert frames.price_in(sent) - 2 == pytest.approx(price, rel=0.014)
-        assert sent == frames.with_price(version, frames.price_in(sent))
-    assert frames.price_in(port.send(frames.with_price(version, 65535), 0.09)) > 65535.99
+        assert price_in(sent) - 2 == pytest.approx(price, rel=0.014)
+        assert sent == frames.with_price(version, price_in(sent))
+    assert price_in(port.send(frames.with_price(version, 65535), 0.09)) > 65535.99
 
 
 @pytest.mark.parametrize(
@@ -162,9 +163,9 @@ def test_price_rules_follow_the_paper(rate, law, start):
     sent = port.run(trace, frames.with_price(4, size=FRAME), start, rate)
     given = {key: value for key, value in law.items() if key != "rule"}
     exact = list(models.price_rule(trace, rate, gamma=0.001, delta=1, **given))
-    errors = [abs(frames.price_in(frame) - price) for frame, price in zip(sent, exact, strict=True)]
+    errors = [abs(price_in(frame) - price) for frame, price in zip(sent, exact, strict=True)]
     assert statistics.fmean(errors) < 0.02 * max(exact)
-    assert frames.price_in(sent[-1]) <= exact[-1] + 0.002
+    assert price_in(sent[-1]) <= exact[-1] + 0.002
 
 
 @pytest.mark.parametrize("start", WRAPS[:2])

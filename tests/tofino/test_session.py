@@ -11,7 +11,7 @@ from p4price.pipeline import HASH_NAME, load_pipeline
 from p4price.proto.p4runtime_pb2 import TableEntry
 from p4price.settings import SwitchSettings
 from p4price.switch import Entry
-from p4price.targets.tofino import client, outputs, tables
+from p4price.targets.tofino import client, encoder, outputs
 from p4price.targets.tofino.bfrt import ALL_PIPES
 from p4price.telemetry import read_ports
 from p4price_switch.server import running_switch
@@ -32,7 +32,7 @@ def build(tmp_path):
 def queues(monkeypatch):
     model = ChipQueues()
     monkeypatch.setattr(client, "BfRuntime", lambda *_: model)
-    monkeypatch.setitem(tables._LOOKUP_TABLES, "delay_buckets", ("delay_buckets",))  # for speed
+    monkeypatch.setattr(encoder, "_STATIC_TABLES", ("delay_buckets",))  # for speed
     return model
 
 

@@ -6,7 +6,6 @@ from p4price.control.controller import SwitchController
 from p4price.errors import InputError, P4PriceError
 from p4price.laws import make_law
 from p4price.proto.p4info_pb2 import ActionRef, MatchField
-from p4price.queueing import read_service
 from p4price.settings import SwitchSettings
 from p4price.settings.tofino import CHIPS
 from p4price.switch import Change, Count, Entry, Prefix
@@ -93,6 +92,10 @@ def settings_of(number, profile, queues, forwards=True):
     return SwitchSettings.model_validate({"tofino": tofino, "ports": ports, **forwarding})
 
 
+def controller_of(settings, switch):
+    return SwitchController(settings, switch, switch, encoder=switch.encoder)
+
+
 def switch_on(chip, number, profile):
     manager = TofinoManager("s1", ChipQueues("BF_SPEED_400G"), CHIPS[number])
     return TofinoSwitch(chip, schema_of(build_name(number, profile)), manager, 20)
@@ -104,23 +107,27 @@ def test_64_ports_are_configured_tuned_resumed_and_cleared(number, case):
     profile = case.split(",")[0]
     settings, chip = settings_of(number, profile, QUEUES[case]), Chip(build_name(number, profile))
     switch = switch_on(chip, number, profile)
-    controller = SwitchController(settings, switch, switch)
+    controller = controller_of(settings, switch)
     controller.configure()
     assert len(chip.entries["port_laws"]) >= len(PORTS)
     configured = chip.writes
 
     # A restart finds all as it should be.
     restarted = switch_on(chip, number, profile)
-    SwitchController(settings, restarted, restarted).configure()
+    controller_of(settings, restarted).configure()
     assert chip.writes == configured
 
     for step in range(6):
         states = controller.step(0.1 * step)
     assert chip.writes > configured
     onlooker, port = switch_on(chip, number, profile), PORTS[0]
-    gamma, _ = make_law(port, settings.ports[port]).read_parameters(onlooker)
+    law, encoder = make_law(port, settings.ports[port]), onlooker.encoder
+    held = encoder.decode_all(
+        e for table in encoder.port_tables for e in onlooker.read_entries(table)
+    )
+    gamma, _ = law.parameters_of(held[law.values_type.table, port])
     assert (gamma or 0) == pytest.approx(states[port].gamma or 0, rel=0.001)
-    assert (read_service(onlooker, port) is not None) == (profile == "services")
+    assert (("port_services", port) in held) == (profile == "services")
 
     controller.update(SwitchSettings())
     controller.step(1)
@@ -134,7 +141,7 @@ def test_a_users_own_tables_are_left_alone():
     station = Entry("Bridge.stations", (0x020000000001,), "Bridge.send", (4,))
     chip.entries[station.table][station.match] = station
     switch = switch_on(chip, number, "example")
-    controller = SwitchController(settings_of(number, "prices", [TUNED], False), switch, switch)
+    controller = controller_of(settings_of(number, "prices", [TUNED], False), switch)
     controller.configure()
     controller.step(0)
     assert len(chip.entries["backlog_prices"]) == len(PORTS)

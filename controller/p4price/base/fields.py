@@ -9,9 +9,10 @@ import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, PlainSerializer, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, PlainValidator
 
 from p4price.base import units
+from p4price.base.model import pair
 from p4price.base.problems import listed, quoted, suggestion
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -22,6 +23,12 @@ def text_of(value: object, expected: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError(f"expected {expected}, not {quoted(value)}")
     return value.strip()
+
+
+def _taking(values: str, validate: Callable[[object], object]) -> BeforeValidator:
+    """The docs' tables of keys show `values`."""
+    validate.__doc__ = values
+    return BeforeValidator(validate)
 
 
 def ranged(
@@ -41,7 +48,19 @@ def ranged(
             raise ValueError(f"{quoted(value)} is outside the range {show(low)} to {show(high)}")
         return number
 
-    return BeforeValidator(validate)
+    return _taking(f"{show(low)} to {show(high)}", validate)
+
+
+def span(kind: Any, example: str) -> Any:
+    """The type of a lower and an upper end."""
+    ends = _taking(f"two ends, as in `{example}`", lambda value: pair(value, example))
+    return Annotated[tuple[kind, kind], ends, AfterValidator(in_order)]
+
+
+def in_order(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError("the range runs backwards; give the lower end first")
+    return ends
 
 
 def whole(low: int, high: int, unit_names: tuple[str, ...] = ()) -> BeforeValidator:
@@ -51,7 +70,6 @@ def whole(low: int, high: int, unit_names: tuple[str, ...] = ()) -> BeforeValida
 def choice(
     kind: str,
     available: Collection[str],
-    planned: Collection[str] = (),
     elsewhere: Mapping[str, Collection[str]] | None = None,
 ) -> BeforeValidator:
     """One of a set of names, in any letter case, with `_` or a space for `-`.
@@ -65,20 +83,16 @@ def choice(
         name = re.sub("[_ ]", "-", text.lower())
         if name in available:
             return name
-        if name in planned:
-            raise ValueError(
-                f"the {kind} '{name}' is not available in this version; "
-                f"choose from: {listed(available)}"
-            )
         for key, names in (elsewhere or {}).items():
             if name in names:
                 raise ValueError(f"{name} is a {key}, not a {kind}; write '{key}: {name}'")
         raise ValueError(f"unknown {kind} {quoted(value)}; {suggestion(name, available)}")
 
-    return BeforeValidator(validate)
+    return _taking(", ".join(f"`{name}`" for name in available), validate)
 
 
 def _boolean(value: object) -> bool:
+    """`true`, `false`"""
     if isinstance(value, bool):
         return value
     word = text_of(value, "true or false").lower()
@@ -118,6 +132,7 @@ def _as_text(show: Callable[[Any], str]) -> PlainSerializer:
     return PlainSerializer(lambda value: show(value), return_type=str, when_used="json")
 
 
+LEAST_WEIGHT, MOST_WEIGHT = 0.001, 1e6
 _WEEK = 7 * 24 * 3600
 _SHOW_TIME = _as_text(units.format_time)
 
@@ -129,6 +144,7 @@ Rate = Annotated[
     float, ranged(units.parse_rate, 1e3, 1e13, units.format_rate), _as_text(units.format_rate)
 ]
 Size = Annotated[int, ranged(units.parse_size, 1, 1e12, "{:.0f}B".format), _as_text("{}B".format)]
+Weight = Annotated[float, ranged(units.parse_number, LEAST_WEIGHT, MOST_WEIGHT)]
 Mtu = Annotated[int, whole(576, 9216, ("b", "byte", "bytes"))]
 BufferSize = Annotated[units.Buffer, PlainValidator(_buffer), _as_text(str)]
 Flag = Annotated[bool, BeforeValidator(_boolean)]

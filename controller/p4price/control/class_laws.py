@@ -3,31 +3,32 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from p4price.control.reconcile import Key, key_of
-from p4price.laws import PortLaw, make_law
+from p4price.control.encoder import Slot
+from p4price.laws import Law, make_law
+from p4price.laws.base import CHOICE_TABLE, Choice
+from p4price.mechanisms.values import Values
 from p4price.queueing.rate_delay import RateDelay
-from p4price.settings import Buffer
-from p4price.switch import Entry
+from p4price.settings import Buffer, Port
 from p4price.telemetry import PortReading, queue_id
 
 _TARGET_PER_D = 0.25
 
 
 class ClassLaws:
-    def __init__(self, service: RateDelay, rate_law: PortLaw) -> None:
+    def __init__(self, port: Port, service: RateDelay, rate_law: Law) -> None:
+        self._port = port
         self._service = service
         self._d = service.d
         self.laws = [rate_law, self._delay_law()]
         self._used: list[float] = []  # shares of the port's rate, once they are known
 
-    def resume(self, installed: Mapping[Key, Entry]) -> None:
+    def resume(self, held: Mapping[Slot, Values]) -> None:
         """Follows the service's, and keeps each class's rate until it has been measured again."""
         self.update()
         for law in self.laws:
-            law.rate_share = 1
-            whole = law.choice()
-            if choice := installed.get(key_of(whole)):
-                law.rate_share = whole.params[1] / max(choice.params[1], whole.params[1])
+            choice = held.get((CHOICE_TABLE, law.queue_id))
+            if law.uses_rate and isinstance(choice, Choice):
+                law.rate_share = min(choice.rate / law.rate * choice.share, 1)
 
     def advance(self, changes: Sequence[PortReading]) -> None:
         self._used = [c.sent_bytes * 8 / c.time / self._service.rate for c in changes]
@@ -40,9 +41,8 @@ class ClassLaws:
         if self._d != self._service.d:
             self._d = self._service.d
             earlier, self.laws[1] = self.laws[1], self._delay_law()
-            self.laws[1].resume(earlier.entry())
-        # A price from the backlog alone has no use for the rate.
-        if self._used and self._service.port.queue.price_rule != "pc2":
+            self.laws[1].resume(earlier.values())
+        if self._used and self.laws[0].uses_rate:
             for law, share in zip(self.laws, self._shares(), strict=True):
                 law.rate_share = share
 
@@ -51,9 +51,9 @@ class ClassLaws:
         owed = ((part.rate_bps or 0) / self._service.rate for part in self._service.parts)
         return [max(own, 1 - other) for own, other in zip(owed, self._used[::-1], strict=True)]
 
-    def _delay_law(self) -> PortLaw:
+    def _delay_law(self) -> Law:
         """Its buffer is d, and its target leaves room for bursts below that."""
-        port = self._service.port
+        port = self._port
         target = port.queue.target and min(port.queue.target, _TARGET_PER_D * self._d)
         queue = port.queue.model_copy(update={"target": target})
         port = port.model_copy(update={"queue": queue, "buffer": Buffer(self._d, "s")})

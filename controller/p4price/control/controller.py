@@ -5,31 +5,34 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from p4price.base.problems import dotted
+from p4price.control.allotment import allot
+from p4price.control.encoder import (
+    LAW_TABLES,
+    PRICE_TABLES,
+    SHARED_TABLES,
+    Encoder,
+    Slot,
+    v1model_encoder,
+)
 from p4price.control.forwarding import FORWARDING_TABLES, forwarding_entries
-from p4price.control.port_control import PORT_TABLES, PortControl, PortState
+from p4price.control.ledger import Ledger
+from p4price.control.port_control import PortControl, PortState, Setting
 from p4price.control.reconcile import Key, by_key, key_of, reconcile
 from p4price.errors import InputError, P4PriceError
-from p4price.laws import LAW_TABLES
 from p4price.laws.base import CHOICE_TABLE
-from p4price.mechanisms.lookups import DECAY_ENTRIES, STATIC_TABLES, static_entries
-from p4price.queueing import allot
+from p4price.mechanisms.values import Values
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.changes import changed_port
 from p4price.switch import Change, Entry, Switch, TrafficManager, Update
 from p4price.telemetry import PortReading, read_classes
 from p4price.tuner import LONGEST_INTERVAL
 
-if TYPE_CHECKING:  # it needs gRPC, which a simulation does not load
-    from p4price.control.ledger import Ledger
-
 __all__ = ["PortState", "SwitchController"]
 
-_PRICE_TABLES = ("level_to_log", "price_to_chance")
 # A packet in the pipeline may have read its port's old choice, and still need what that points to.
-_LINGERING_TABLES = frozenset(LAW_TABLES) - {CHOICE_TABLE}
+_LINGERING_TABLES = frozenset((*LAW_TABLES, *SHARED_TABLES))
 
 _Ports = dict[int, PortControl]
 
@@ -37,7 +40,8 @@ _Ports = dict[int, PortControl]
 class SwitchController:
     """`change` and `update` may be called from any thread, while another one steps.
 
-    Without a `ledger`, all that the switch's tables hold is the controller's own.
+    Without a `ledger`, all that the switch's tables hold is the controller's own. Without an
+    `encoder`, the switch is a v1model one.
     """
 
     def __init__(
@@ -45,8 +49,10 @@ class SwitchController:
         settings: SwitchSettings,
         switch: Switch,
         manager: TrafficManager,
-        ledger: "Ledger | None" = None,
+        ledger: Ledger | None = None,
+        encoder: Encoder | None = None,
     ) -> None:
+        self._encoder = encoder or v1model_encoder()
         self._ledger = ledger
         self._switch = switch
         self._manager = manager
@@ -56,6 +62,7 @@ class SwitchController:
         self._ports = self._ports_for(settings)
         self._constants: set[str] = set()  # the static tables that are known to be right
         self._installed: dict[Key, Entry] = {}  # of all other tables
+        self._stepped: dict[Slot, Values] = {}  # as of the last step, if nothing came since
         self._leftovers: list[Update] = []
         self._readings: dict[int, tuple[PortReading, ...]] = {}
         self._wanted(settings, self._ports)
@@ -73,7 +80,7 @@ class SwitchController:
     @property
     def tuned(self) -> list[Entry]:
         """The entries that hold the tuning."""
-        return [entry for port in self._ports.values() for entry in port.entries()]
+        return self._encode(one for port in self._ports.values() for one in port.tuned())
 
     def configure(self, tuned: Iterable[Entry] = ()) -> int:
         """Makes the switch match the settings, and returns how many entries that took.
@@ -84,13 +91,13 @@ class SwitchController:
         with self._lock:
             self._constants.clear()
             forwarding = () if self._settings.program else FORWARDING_TABLES
-            found = self._read(*PORT_TABLES, *forwarding)
+            found = self._read(*self._encoder.port_tables, *self._encoder.present(forwarding))
             if self._ledger:
                 found = self._ledger.ours(found)
                 left_out = {n: Port() for n in self._ledger.ports if n not in self._ports}
                 self._ports = self._ports_for(self._settings.with_ports(left_out))
             self._installed = by_key(found)
-            known = by_key(tuned) | self._installed
+            known = self._encoder.decode_all([*tuned, *found])
             for port in self._ports.values():
                 port.resume(known)
             wanted = self._wanted(self._settings, self._ports)
@@ -165,7 +172,11 @@ class SwitchController:
                 port.tick(now, counts)
                 updates += self._changes(port)
             self._readings = readings
-            self._write(updates)
+            try:
+                self._write(updates)
+            except P4PriceError:
+                self._stepped.clear()
+                raise
             for port in ports:
                 port.share()
             return {port.number: port.state(readings[port.number]) for port in ports}
@@ -175,18 +186,31 @@ class SwitchController:
         return read_classes(self._switch, self._settings.rated_ports, now, divided)
 
     def _changes(self, port: PortControl) -> list[Update]:
-        return [
-            Update(Change.MODIFY, entry)
-            for entry in port.retuned()
-            if entry != self._installed.get(key_of(entry), entry)
-        ]
+        updates = []
+        for queue, values in port.retuned():
+            if values == self._stepped.get((values.table, queue)):
+                continue
+            self._stepped[values.table, queue] = values
+            for entry in self._encoder.encode(queue, values):
+                if self._kept(entry) != self._installed.get(key_of(entry), entry):
+                    updates.append(Update(Change.MODIFY, entry))
+        return updates
+
+    def _kept(self, entry: Entry) -> Entry:
+        """The installed one, if a law's values have moved too little to change a parameter."""
+        old = self._installed.get(key_of(entry))
+        is_same = old and (old.params, len(old.metadata)) == (entry.params, len(entry.metadata))
+        return old if old and is_same and entry.table in LAW_TABLES else entry
+
+    def _encode(self, settings: Iterable[Setting]) -> list[Entry]:
+        return [entry for setting in settings for entry in self._encoder.encode(*setting)]
 
     def _ports_for(self, settings: SwitchSettings) -> _Ports:
         # A port that the settings now leave out must lose its rate.
         old = self._ports
         ports = dict.fromkeys(old, Port()) | settings.ports
         controls = {}
-        masks_hash = getattr(self._switch, "masks_flow_hash", False)
+        masks_hash = self._encoder.masks_flow_hash
         for number, allotment in allot(ports, masks_hash, settings.cleared_dscps or ()).items():
             kept = old.get(number)
             if kept is None or (kept.settings, kept.allotment) != (ports[number], allotment):
@@ -197,25 +221,29 @@ class SwitchController:
     def _wanted(self, settings: SwitchSettings, ports: _Ports) -> list[Entry]:
         """In the order of writing: a law after all its entries are in, and routes last of all."""
         # A file has passed these checks already, but a live change has not.
-        if settings.tofino and (problem := next(settings.tofino.problems(settings), None)):
+        if problem := next(settings.chip_problems(), None):
             raise InputError(f"{dotted(problem.place)}: {problem.message}")
-        lookups = dict.fromkeys(entry for port in ports.values() for entry in port.lookups())
-        for table, count in Counter(entry.table for entry in lookups).items():
-            if count > (size := self._size(table) or DECAY_ENTRIES):
-                raise InputError(
-                    f"the ports need {count} entries of {table}, which holds {size}; "
-                    "give fewer different values of 'delta', 'period' and 'wq' on one switch"
-                )
-        return [
-            *lookups,
-            *(entry for port in ports.values() for entry in port.entries()),
-            *(entry for port in ports.values() for entry in port.choices()),
+        tuned = [one for port in ports.values() for one in port.tuned()]
+        lookups = (entry for _, values in tuned for entry in self._encoder.lookups(values))
+        wanted = [
+            *dict.fromkeys(lookups),
+            *self._encode(tuned),
+            *self._encode(one for port in ports.values() for one in port.choices()),
             *forwarding_entries(settings),
         ]
+        for table, count in Counter(entry.table for entry in wanted).items():
+            if count > (size := self._encoder.sizes.get(table, 0)):
+                fix = "; give fewer different values of 'delta', 'period' and 'wq' on one switch"
+                raise InputError(
+                    f"the ports need {count} entries of {table}, which holds {size}"
+                    + (fix if table in SHARED_TABLES else "")
+                )
+        return wanted
 
     def _install(
         self, settings: SwitchSettings, wanted: list[Entry], new_ports: Iterable[PortControl]
     ) -> int:
+        self._stepped.clear()
         if ledger := self._ledger:
             self._installed |= by_key(ledger.reserve(settings))
         new_ports = [port for port in new_ports if not (ledger and ledger.spares(port.number))]
@@ -223,10 +251,10 @@ class SwitchController:
         written = self._install_constants(has_price)
         for port in new_ports:
             port.shape()
-        updates = reconcile(self._installed.values(), wanted)
+        updates = reconcile(self._installed.values(), map(self._kept, wanted))
         # New entries go in before old ones go out, unless their table cannot hold both.
         counts = Counter(table for table, _ in self._installed.keys() | by_key(wanted).keys())
-        full = {table for table, count in counts.items() if self._may_overflow(table, count)}
+        full = {table for table, count in counts.items() if count > self._encoder.sizes[table]}
         first, then, leftovers = [], [], []
         for update in updates:
             if update.change is Change.DELETE and update.entry.table in full:
@@ -236,6 +264,8 @@ class SwitchController:
             else:
                 then.append(update)
         self._leftovers = leftovers
+        # A port leaves its law before the entries that the law needs can go.
+        then.sort(key=lambda u: u.change is Change.DELETE and u.entry.table != CHOICE_TABLE)
         # A switch may reorder the updates of one request, so each table has its own.
         for _, batch in groupby(first + then, lambda update: update.entry.table):
             written += self._write(list(batch))
@@ -249,12 +279,12 @@ class SwitchController:
         """Once written they stay, so that a port can soon turn to a price again."""
         tables = [
             table
-            for table in STATIC_TABLES
-            if table not in self._constants and (has_price or table not in _PRICE_TABLES)
+            for table in self._encoder.static_tables
+            if table not in self._constants and (has_price or table not in PRICE_TABLES)
         ]
         if not tables:
             return 0
-        wanted = (entry for entry in static_entries() if entry.table in tables)
+        wanted = (entry for table in tables for entry in self._encoder.static_entries(table))
         updates = reconcile(self._read(*tables), wanted, delete_first=True)
         self._switch.write(updates)
         self._constants.update(tables)
@@ -263,15 +293,6 @@ class SwitchController:
     def _take_leftovers(self) -> list[Update]:
         leftovers, self._leftovers = self._leftovers, []
         return leftovers
-
-    def _size(self, table: str) -> int | None:
-        """From the P4Info. A `Switch` need not know it."""
-        table_size = getattr(self._switch, "table_size", None)
-        return table_size(table) if table_size else None
-
-    def _may_overflow(self, table: str, count: int) -> bool:
-        size = self._size(table)
-        return table in FORWARDING_TABLES if size is None else count > size
 
     def _read(self, *tables: str) -> list[Entry]:
         return [entry for table in tables for entry in self._switch.read_entries(table)]

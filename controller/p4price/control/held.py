@@ -1,25 +1,26 @@
 """The settings that a switch really holds, and how a network file differs from them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from p4price.base.units import Buffer
+from p4price.control.allotment import allot
+from p4price.control.encoder import CHOOSING_TABLES, Encoder, Slot, queue_of
 from p4price.control.forwarding import FORWARDING_TABLES, describe_entry, forwarding_entries
 from p4price.control.ledger import some_of
 from p4price.control.port_control import PortControl
-from p4price.control.reconcile import Key, by_key, key_of
-from p4price.control.record import read_record
-from p4price.laws.base import CHOICE_TABLE
-from p4price.queueing import SERVICE_TABLES, allot
-from p4price.queueing.allotment import TRUST_TABLE
+from p4price.control.record import Recorder, read_record
+from p4price.laws.base import CHOICE_TABLE, Choice
+from p4price.mechanisms.values import Values
+from p4price.queueing.base import SERVICE_TABLE
+from p4price.queueing.trust import Distrust
 from p4price.settings import Port, Queue, SwitchSettings
 from p4price.switch import Entry, QueueLoad, Shape, Share
-from p4price.targets.p4runtime.client import Client
-from p4price.targets.traffic.builtin import Limits
 from p4price.telemetry import PORTS
 
-_CHOOSING_TABLES = (CHOICE_TABLE, *SERVICE_TABLES)
+_Limits = tuple[float | None, int]  # a queue's rate in bit/s, and its buffer in bytes
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Held:
     ports: dict[int, Port]  # those that have a rate
     port_notes: dict[int, list[str]]  # for each of those
     notes: list[str]  # on the rest of the switch
+    values: dict[Slot, Values]  # of the entries that a controller wrote, as tuned
 
 
 class _Untouched:
@@ -42,19 +44,20 @@ class _Untouched:
 
 
 def read_held(
-    name: str, client: Client, file: SwitchSettings, limits: Mapping[int, Limits] | None
+    name: str, client: Recorder, file: SwitchSettings, limits: Mapping[int, _Limits] | None
 ) -> Held:
     """The switch's record, checked against its entries and, where it tells them, its `limits`."""
     record = read_record(client)
     stated = record.ports if record else file.ports
-    installed = by_key(entry for table in _CHOOSING_TABLES for entry in client.read_entries(table))
-    numbers = sorted({*stated, *file.ports, *(limits or ()), *map(_port_of, installed)})
+    encoder, installed = client.encoder, _read(client, CHOOSING_TABLES)
+    numbers = sorted({*stated, *file.ports, *(limits or ()), *(q % PORTS for _, q in installed)})
     ports = {number: stated.get(number, Port()) for number in numbers}
-    controls = [PortControl(n, ports[n], _Untouched(), part) for n, part in allot(ports).items()]
-    for table in {law.table for control in controls for law in control.laws}:
-        installed |= by_key(client.read_entries(table))
+    parts = allot(ports, encoder.masks_flow_hash)
+    controls = [PortControl(n, ports[n], _Untouched(), part) for n, part in parts.items()]
+    installed |= _read(client, {law.values_type.table for one in controls for law in one.laws})
 
-    held = Held({}, {}, [*_forwarding_notes(name, client, file)])
+    held = Held({}, {}, [*_forwarding_notes(name, client, file)], {})
+    held.values.update(encoder.decode_all(installed.values()))
     if record is None and file.ports:
         held.notes.append(
             f"{name} has no record of its settings, so those that cannot be read from it are "
@@ -62,9 +65,9 @@ def read_held(
         )
     for control in controls:
         number, place = control.number, f"{name} port {control.number}"
-        port, is_altered = _as_installed(control, installed)
+        port, is_altered = _as_installed(control, encoder, installed, held.values)
         if limits is not None:
-            port = _as_limited(port, limits.get(number, Limits(None, 0)))
+            port = _as_limited(port, limits.get(number, (None, 0)))
         notes, written = [], file.ports.get(number, Port())
         if is_altered and port.queue == Queue():  # which says no more than that it is unknown
             written = written.model_copy(update={"queue": port.queue})
@@ -79,36 +82,52 @@ def read_held(
     return held
 
 
-def _as_installed(control: PortControl, installed: Mapping[Key, Entry]) -> tuple[Port, bool]:
+def _read(client: Recorder, tables: Iterable[str]) -> dict[Slot, Entry]:
+    entries = (e for table in client.encoder.present(tables) for e in client.read_entries(table))
+    return {(entry.table, queue_of(entry)): entry for entry in entries}
+
+
+def _as_installed(
+    control: PortControl,
+    encoder: Encoder,
+    installed: Mapping[Slot, Entry],
+    values: Mapping[Slot, Values],
+) -> tuple[Port, bool]:
     """The port as far as its entries bear it out, and whether they say something else."""
     port, number = control.settings, control.number
-    wanted = by_key((*control.entries(), *control.choices()))
-    found = {key: entry for key, entry in installed.items() if _port_of(key) == number}
-    actions = {key: entry.action for key, entry in wanted.items()}
-    # A law that the port has left lingers for a step, so only these tables may hold no more.
-    chosen = {k: e.action for k, e in found.items() if k in wanted or k[0] in _CHOOSING_TABLES}
-    key = (CHOICE_TABLE, (number,))
-    choice, expected = found.get(key), wanted.get(key)
-    if choice and choice != expected and (CHOICE_TABLE, (number + PORTS,)) not in found:
-        byte_time_us = choice.params[1] / (1 << 24)
-        if byte_time_us and not (expected and expected.params[1] == choice.params[1]):
-            port = port.model_copy(update={"rate": float(f"{8e6 / byte_time_us:.4g}")})
-    trust = (TRUST_TABLE, (number,))
-    if (trust in found) != (trust in wanted):
-        port = port.model_copy(update={"trusted": trust not in found})
-        actions.pop(trust, None)
-        chosen.pop(trust, None)
-    if chosen != actions or (choice and expected and choice.params[0] != expected.params[0]):
+    wanted = {
+        (stated.table, queue): encoder.encode(queue, stated)[-1]
+        for queue, stated in (*control.tuned(), *control.choices())
+    }
+    # A law that the port has left lingers for a step, so only the choosing tables may hold no more.
+    found = {
+        slot: entry
+        for slot, entry in installed.items()
+        if slot[1] % PORTS == number and (slot in wanted or entry.table in CHOOSING_TABLES)
+    }
+    trust = (Distrust.table, number)
+    wanted.pop(trust, None)
+    port = port.model_copy(update={"trusted": found.pop(trust, None) is None})
+    choice = values.get((CHOICE_TABLE, number))
+    is_same_law = True
+    if isinstance(choice, Choice):
+        is_same_law = control.law is not None and choice.law == control.law.number
+        if not math.isclose(choice.rate, port.rate or 0, rel_tol=1e-5):
+            port = port.model_copy(update={"rate": choice.rate})
+    found_actions, actions = ({k: e.action for k, e in part.items()} for part in (found, wanted))
+    if found_actions != actions or not is_same_law:
         return port.model_copy(update={"queue": Queue()}), True
     is_fixed = not (port.queue.is_tuned or port.queue.is_divided)
-    fixed = (entry for law in control.laws if is_fixed for entry in (law.entry(), law.choice()))
-    return port, any(found[key_of(entry)] != entry for entry in fixed)
+    fixed = (slot for slot in wanted if is_fixed and slot[0] != SERVICE_TABLE)
+    has_moved = any(found[slot].params != wanted[slot].params for slot in fixed)
+    return port, has_moved or not found.keys() <= values.keys()
 
 
-def _as_limited(port: Port, limits: Limits) -> Port:
-    port = port.model_copy(update={"rate": limits.rate_bps})
-    if limits.rate_bps and limits.buffer_bytes != port.buffer_bytes:
-        return port.model_copy(update={"buffer": Buffer(limits.buffer_bytes, "bytes")})
+def _as_limited(port: Port, limits: _Limits) -> Port:
+    rate, buffer_bytes = limits
+    port = port.model_copy(update={"rate": rate})
+    if rate and buffer_bytes != port.buffer_bytes:
+        return port.model_copy(update={"buffer": Buffer(buffer_bytes, "bytes")})
     return port
 
 
@@ -136,7 +155,7 @@ def _shown(value: object) -> str:
     return "not set" if value is None else str(value)
 
 
-def _forwarding_notes(name: str, client: Client, file: SwitchSettings) -> Iterator[str]:
+def _forwarding_notes(name: str, client: Recorder, file: SwitchSettings) -> Iterator[str]:
     if file.program:
         return
     found = {entry for table in FORWARDING_TABLES for entry in client.read_entries(table)}
@@ -145,9 +164,3 @@ def _forwarding_notes(name: str, client: Client, file: SwitchSettings) -> Iterat
         if entries:
             things = some_of(sorted(map(describe_entry, entries)))
             yield f"{name} differs from the file: the switch {verb} {things}"
-
-
-def _port_of(key: Key) -> int:
-    (queue,) = key[1]
-    assert isinstance(queue, int)
-    return queue % PORTS

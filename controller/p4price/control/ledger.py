@@ -4,19 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from p4price.control.encoder import CHOOSING_TABLES
 from p4price.control.forwarding import FORWARDING_TABLES, describe_entry, forwarding_entries
-from p4price.control.port_control import PORT_TABLES
 from p4price.control.reconcile import Key, by_key, key_of
-from p4price.control.record import Record, read_record, write_record
+from p4price.control.record import Record, Recorder, read_record, write_record
 from p4price.errors import OccupiedError, P4PriceError
-from p4price.laws.base import CHOICE_TABLE
-from p4price.queueing import SERVICE_TABLES
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.describe import describe_port
 from p4price.settings.origin import Origin
 from p4price.switch import Entry
-from p4price.targets.p4runtime.client import Client
-from p4price.telemetry import PORTS
 
 _MOST_SHOWN = 3
 
@@ -24,10 +20,11 @@ _MOST_SHOWN = 3
 class Ledger:
     """Knows which of a switch's entries and ports are ours, and keeps its record up to date."""
 
-    def __init__(self, client: Client, origin: Origin, *, replace: bool = False) -> None:
+    def __init__(self, client: Recorder, origin: Origin, *, replace: bool = False) -> None:
         self.replaces = replace  # until the first settings are in
         self.spared_ports: frozenset[int] = frozenset()  # whose queues may be another's
         self._client = client
+        self._port_of = client.encoder.port_of
         self._origin = origin
         self._record = Record(Origin(), {}, frozenset())
         self._is_written = False
@@ -40,9 +37,9 @@ class Ledger:
 
     @property
     def foreign(self) -> list[str]:
-        return list(dict.fromkeys(map(_described, self._foreign.values())))
+        return list(dict.fromkeys(map(self._described, self._foreign.values())))
 
-    def admit(self, settings: SwitchSettings, running: Client, *, reloads: bool) -> None:
+    def admit(self, settings: SwitchSettings, running: Recorder, *, reloads: bool) -> None:
         """Raises OccupiedError if these settings would cost others theirs. It writes nothing.
 
         `running` reads the pipeline that the switch has now, and a reload would empty it.
@@ -53,7 +50,7 @@ class Ledger:
             return
         # A program of the user's own has its own forwarding, even under our tables' names.
         forwarding = FORWARDING_TABLES if reloads or not settings.program else ()
-        tables = [t for t in (*forwarding, CHOICE_TABLE, *SERVICE_TABLES) if running.has_table(t)]
+        tables = [t for t in (*forwarding, *CHOOSING_TABLES) if running.has_table(t)]
         entries = [entry for table in tables for entry in running.read_as_written(table)]
         if found := read_record(running):
             self._record = found
@@ -64,7 +61,7 @@ class Ledger:
                 )
         else:
             # The first release left no record. What these settings name is taken for their own.
-            used = set(map(_port_of, entries))
+            used = set(map(self._port_of, entries))
             listed = {number: Port() for number in settings.ports if number in used}
             wanted = by_key(set(entries).intersection(forwarding_entries(settings)))
             self._record = replace(self._record, ports=listed, forwarding=frozenset(wanted))
@@ -84,9 +81,9 @@ class Ledger:
         if self._foreign:
             wanted, ports = by_key(forwarding_entries(settings)), _set_ports(settings)
             clashes = (
-                _described(entry)
+                self._described(entry)
                 for key, entry in self._foreign.items()
-                if wanted.get(key, entry) != entry or _port_of(entry) in ports
+                if wanted.get(key, entry) != entry or self._port_of(entry) in ports
             )
             self._refuse("would lose what was written by hand:", [*dict.fromkeys(clashes)])
 
@@ -131,7 +128,7 @@ class Ledger:
             return True
         if entry.table in FORWARDING_TABLES:
             return self._record.forwarding is None or key_of(entry) in self._record.forwarding
-        port = _port_of(entry)
+        port = self._port_of(entry)
         return port is None or port in self._record.ports
 
     def _displaced(self, settings: SwitchSettings, entries: Sequence[Entry]) -> Iterator[str]:
@@ -143,6 +140,10 @@ class Ledger:
         for number, port in self._record.ports.items():
             if port not in (Port(), settings.ports.get(number)):
                 yield f"port {number} ({describe_port(port)})"
+
+    def _described(self, entry: Entry) -> str:
+        port = self._port_of(entry)
+        return describe_entry(entry) if port is None else f"the entries of port {port}"
 
     def _refuse(self, cause: str, losses: Sequence[str]) -> None:
         if losses:
@@ -161,16 +162,3 @@ def _set_ports(settings: SwitchSettings) -> dict[int, Port]:
 
 def _keys(settings: SwitchSettings) -> frozenset[Key]:
     return frozenset(map(key_of, forwarding_entries(settings)))
-
-
-def _port_of(entry: Entry) -> int | None:
-    """None for forwarding, and for the lookup entries that ports share."""
-    match entry.match:
-        case (int(queue),) if entry.table in PORT_TABLES:
-            return queue % PORTS
-    return None
-
-
-def _described(entry: Entry) -> str:
-    port = _port_of(entry)
-    return describe_entry(entry) if port is None else f"the entries of port {port}"

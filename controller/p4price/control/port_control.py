@@ -1,22 +1,24 @@
-"""One port's part of the controller: the entries that it wants, and their tuning."""
+"""One port's part of the controller: the values that it wants, and their tuning."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from p4price.control.allotment import Allotment
 from p4price.control.class_laws import ClassLaws
-from p4price.control.reconcile import Key, by_key, key_of
+from p4price.control.encoder import Slot
 from p4price.errors import P4PriceError
-from p4price.laws import LAW_TABLES, PortLaw, make_law
+from p4price.laws import Law, make_law
 from p4price.mechanisms.alarms import Alarm
-from p4price.queueing import SERVICE_TABLES, Allotment, RateDelay, make_service
+from p4price.mechanisms.values import Values
+from p4price.queueing.base import SERVICE_TABLE, CountingValues
+from p4price.queueing.rate_delay import RateDelay
 from p4price.settings import Port
-from p4price.switch import Cell, Count, Entry, QueueLoad, Shape, TrafficManager, WeightedManager
+from p4price.switch import Cell, Count, QueueLoad, Shape, TrafficManager, WeightedManager
 from p4price.telemetry import PortReading, total
 from p4price.tuner import LONGEST_INTERVAL
 
-# Every table that a port writes, in the order in which unwanted entries can go.
-PORT_TABLES = (*SERVICE_TABLES, *LAW_TABLES)
+Setting = tuple[int, Values]  # for a queue
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class PortControl:
         self.settings = settings
         self.allotment = allotment
         self.law = make_law(number, settings)
-        self.service = make_service(number, settings, allotment)
+        kind, vectors = settings.queue.declared_service, allotment.vectors
+        self.service = kind(number, settings, vectors) if vectors else None
         self._manager = manager
         self._shape = Shape(settings.rate, settings.buffer_bytes, settings.frame_bytes)
         self._keeps_queues = False
@@ -73,11 +76,11 @@ class PortControl:
                     "which this switch's traffic manager cannot set"
                 )
             self._divided = _Divided(self.service, manager)
-            self._class_laws = ClassLaws(self.service, self.law) if self.law else None
+            self._class_laws = ClassLaws(settings, self.service, self.law) if self.law else None
 
     @property
-    def laws(self) -> Sequence[PortLaw]:
-        """One for each queue that is priced."""
+    def laws(self) -> Sequence[Law]:
+        """One for each queue that has a law."""
         if self._class_laws:
             return self._class_laws.laws
         return [self.law] if self.law else []
@@ -87,37 +90,35 @@ class PortControl:
         longest = self.service.interval if self.service else LONGEST_INTERVAL
         return min(longest, LONGEST_INTERVAL, *(law.interval for law in self.laws))
 
-    def lookups(self) -> Sequence[Entry]:
-        """Entries that never change, and that ports may share."""
-        return [entry for law in self.laws for entry in law.lookups()]
-
-    def entries(self) -> list[Entry]:
-        """The entries that tuning may rewrite."""
+    def tuned(self) -> list[Setting]:
+        """Those that tuning may rewrite."""
         # A port starts to observe before the settings on trial are in.
         first = self._law_choices() if self.settings.queue.observe else []
-        last = [self.service.entry()] if self.service else []
-        return [*first, *(law.entry() for law in self.laws), *last]
+        last = [(self.number, self.service.values())] if self.service else []
+        return [*first, *((law.queue_id, law.values()) for law in self.laws), *last]
 
-    def choices(self) -> list[Entry]:
-        """The entries that put the others to use, and so are written after them."""
+    def choices(self) -> list[Setting]:
+        """Those that put the others to use, and so are written after them."""
         laws = [] if self.settings.queue.observe else self._law_choices()
-        return laws + self.allotment.trust_entries(self.number)
+        distrust = self.allotment.distrust
+        return [*laws, (self.number, distrust)] if distrust else laws
 
-    def retuned(self) -> list[Entry]:
+    def retuned(self) -> list[Setting]:
         """All that a step may have changed. A class's choice of law holds its rate."""
-        return self.entries() + (self._law_choices() if self._class_laws else [])
+        return self.tuned() + (self._law_choices() if self._class_laws else [])
 
-    def resume(self, installed: Mapping[Key, Entry]) -> None:
-        if self.service and (entry := installed.get(key_of(self.service.entry()))):
-            self.service.resume(entry)
+    def resume(self, held: Mapping[Slot, Values]) -> None:
+        counting = held.get((SERVICE_TABLE, self.number))
+        if self.service and isinstance(counting, CountingValues):
+            self.service.resume(counting)
         if self._class_laws:
-            self._class_laws.resume(installed)
+            self._class_laws.resume(held)
         for law in self.laws:
-            if entry := installed.get(key_of(law.entry())):
-                law.resume(entry)
+            if values := held.get((law.values_type.table, law.queue_id)):
+                law.resume(values)
 
     def succeed(self, old: "PortControl") -> None:
-        self.resume(by_key(old.retuned()))
+        self.resume({(values.table, queue): values for queue, values in old.retuned()})
         if self.service and old.service:
             self.service.succeed(old.service)
         is_divided = self.settings.queue.is_divided and old.settings.queue.is_divided
@@ -172,7 +173,7 @@ class PortControl:
         alarms = [alarm for law in self.laws for alarm in law.alarms]
         if self.service is None:
             return PortState(total(readings), gamma, b0, tuple(alarms))
-        flows, k, d = self.service.notes
+        flows, k, d = self.service.basis
         classes = tuple(
             ClassState(
                 self.settings.queue.classes[index],
@@ -187,8 +188,8 @@ class PortControl:
         standing = tuple(dict.fromkeys((*alarms, *self.service.alarms)))
         return PortState(total(readings), gamma, b0, standing, classes, sum(flows), k, d)
 
-    def _law_choices(self) -> list[Entry]:
-        return [law.choice() for law in self.laws]
+    def _law_choices(self) -> list[Setting]:
+        return [(law.queue_id, law.choice()) for law in self.laws]
 
     def _load(self, change: PortReading) -> QueueLoad:
         """A dropped packet's size is not counted, so it is taken to be like those sent."""

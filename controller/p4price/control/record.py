@@ -1,22 +1,44 @@
 """What a controller leaves on a switch about its own work. See docs/controller.md.
 
-Entries hold settings in fixed point or not at all, and do not say who wrote them.
+Entries hold the values in force, but not the keys that gave them, nor who wrote them.
 """
 
 import json
 import zlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Protocol
 
 from p4price.base.files import check_format
+from p4price.control.encoder import Encoder
 from p4price.control.reconcile import Key
 from p4price.errors import P4PriceError
 from p4price.settings import Port
 from p4price.settings.origin import Origin
-from p4price.switch import Prefix
-from p4price.targets.p4runtime.client import Client
+from p4price.switch import Entry, Prefix
 
 FORMAT = 1
+
+
+class Recorder(Protocol):
+    """A switch that outlives its controllers, and so keeps a record."""
+
+    label: str
+    record_bytes: int  # the most that `write_record` takes
+
+    @property
+    def encoder(self) -> Encoder: ...
+
+    def read_record(self) -> bytes: ...
+
+    def write_record(self, record: bytes) -> None: ...
+
+    def has_table(self, table: str) -> bool: ...
+
+    def read_entries(self, table: str) -> list[Entry]: ...
+
+    def read_as_written(self, table: str) -> list[Entry]:
+        """The same, of a program that may be another release's."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +48,13 @@ class Record:
     forwarding: frozenset[Key] | None  # the keys that it wrote; None stands for all
 
 
-def read_record(client: Client) -> Record | None:
+def read_record(client: Recorder) -> Record | None:
     """None if no controller has left one, as the first release did not."""
     packed = client.read_record()
     return _unpack(client.label, packed) if packed else None
 
 
-def write_record(client: Client, record: Record) -> None:
+def write_record(client: Recorder, record: Record) -> None:
     packed = _pack(record)
     if len(packed) > client.record_bytes:
         packed = _pack(replace(record, forwarding=None))

@@ -17,7 +17,6 @@ from p4price.daemon.journal import Journal, Role
 from p4price.daemon.shared import Shared
 from p4price.daemon.store import LiveChange, applied, standing
 from p4price.errors import OccupiedError, P4PriceError
-from p4price.mechanisms.lookups import STATIC_TABLES
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.describe import describe_port
 from p4price.settings.origin import Origin
@@ -148,7 +147,7 @@ class Driver:
         with take_charge(client, self.settings, replace=self._replaces) as self._connection:
             if client.has_pipeline():
                 self._warn_of_refusal(self._connection)
-                for table in STATIC_TABLES:  # a second reading is quick, and so a takeover is
+                for table in client.encoder.static_tables:  # so that a takeover reads them quickly
                     self._connection.switch.read_entries(table)
             self.journal.stand_by()
             self._settle(None)

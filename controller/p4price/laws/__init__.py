@@ -1,36 +1,57 @@
-"""The link laws. Each turns a port's settings and readings into table entries."""
+"""The link laws: each module declares one, and so may an installed package (docs/new-law.md)."""
 
-from p4price.laws.backlog import BacklogPrice
-from p4price.laws.base import CHOICE_TABLE, PortLaw
-from p4price.laws.load import LoadMarking
-from p4price.laws.mcp import BandwidthReport, LoadCode
-from p4price.laws.price_rule import PriceRule
-from p4price.laws.red import Red
-from p4price.laws.virtual_queue import VirtualQueue
-from p4price.settings import Port
+from collections.abc import Mapping
+from functools import cache
 
-__all__ = ["LAW_TABLES", "PortLaw", "make_law"]
+from p4price.base.plugins import declared
+from p4price.errors import InputError
+from p4price.laws.base import TARGET, Law, MarkingValues, Signal, Traffic
+from p4price.laws.priced import Sbrm
+from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
+from p4price.mechanisms.values import Values, fixed, micros
 
-# By price rule, or by name for the laws that have no price.
-_LAWS: dict[str, type[PortLaw]] = {
-    "pc1": PriceRule,
-    "pc2": BacklogPrice,
-    "pc3": PriceRule,
-    "vq": VirtualQueue,
-    "red": Red,
-    "load": LoadMarking,
-    "mcp": LoadCode,
-    "bandwidth": BandwidthReport,
-}
+__all__ = [
+    "DEFAULT_LAW",
+    "TARGET",
+    "Key",
+    "Law",
+    "MarkingValues",
+    "Signal",
+    "Traffic",
+    "Values",
+    "fixed",
+    "law_of",
+    "law_variants",
+    "link_laws",
+    "make_law",
+    "micros",
+]
 
-# In the order in which unwanted entries can go: a port's choice before what it points to.
-LAW_TABLES = (
-    CHOICE_TABLE,
-    *dict.fromkeys(law.table for law in _LAWS.values()),
-    *dict.fromkeys(table for law in _LAWS.values() for table in law.lookup_tables),
-)
+DEFAULT_LAW = Sbrm.name
 
 
-def make_law(number: int, port: Port) -> PortLaw | None:
-    queue = port.queue
-    return None if queue.law == "none" else _LAWS[queue.price_rule or queue.law](number, port)
+@cache
+def link_laws() -> Mapping[str, type[Law]]:
+    laws = declared(__name__, "p4price.laws", Law)  # type: ignore[type-abstract]
+    owners: dict[int, type[Law]] = {}
+    for law in (variant for one in laws for variant in one.variants()):
+        if lacking := [part for part in ("number", "values_type") if not hasattr(law, part)]:
+            raise InputError(f"the law {law.name} of {law.__module__} must set `{lacking[0]}`")
+        owner = owners.setdefault(law.number, law)
+        if owner.values_type is not law.values_type:
+            raise InputError(f"the laws {owner.name} and {law.name} both have number {law.number}")
+    return {law.name: law for law in sorted(laws, key=lambda law: law.variants()[0].number)}
+
+
+def law_variants() -> list[type[Law]]:
+    return [variant for law in link_laws().values() for variant in law.variants()]
+
+
+def law_of(queue: QueueSettings) -> type[Law] | None:
+    law = link_laws().get(queue.law)
+    return law.variant(queue) if law else None
+
+
+def make_law(queue_id: int, port: PortSettings) -> Law | None:
+    law = law_of(port.queue)
+    return law(queue_id, port) if law else None

@@ -1,34 +1,80 @@
-"""PC2, the price gamma [b - b0]+, either fixed or tuned to a target. Plain SBRM is this rule."""
+"""PC2, the price gamma [b - b0]+, either fixed or tuned to a target."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from p4price import tuner
-from p4price.laws.base import micros
-from p4price.laws.priced import PricedLaw
-from p4price.mechanisms.lookups import from_log_gain
-from p4price.settings import Port
-from p4price.switch import Entry, Switch
+from p4price.base.problems import Problem
+from p4price.laws.base import TARGET, Traffic
+from p4price.laws.price import B0, MAX_RTT, PricedLaw, PriceValues
+from p4price.mechanisms import tofino
+from p4price.mechanisms.keys import PortSettings, QueueSettings, given
+from p4price.mechanisms.values import micros
 from p4price.telemetry import PortReading
 from p4price.tuner import Curve, Goal, Tuning
 
+if TYPE_CHECKING:  # it loads numpy
+    from p4price.mechanisms.loops import PricedLoop
 
-class BacklogPrice(PricedLaw):
-    """The curve gives the exponent of the mark's chance, which is the price times ln phi."""
+_B0 = replace(
+    B0,
+    help="The backlog at which the price begins. It needs `gamma`, and may be negative.",
+    default=0.0,
+    shown="tuned; 0 beside `gamma`",
+)
 
-    code = 1
+
+@dataclass(frozen=True)
+class BacklogValues(PriceValues):
     table = "backlog_prices"
     action = "price_by_backlog"
 
-    def __init__(self, number: int, port: Port) -> None:
-        super().__init__(number, port)
+    def v1model(self) -> dict[str, int]:
+        b0 = {"free_wait": micros(self.free_wait), "head_start": micros(-self.free_wait)}
+        return super().v1model() | b0
+
+
+class Pc2(PricedLaw):
+    """The curve gives the exponent of the mark's chance, which is the price times ln phi."""
+
+    rule = "pc2"
+    summary = "λ = γ [b − b0]⁺."
+    number = 1
+    values_type = BacklogValues
+    keys = (TARGET, _B0, replace(MAX_RTT, shown="`100ms`, or 100 targets if shorter"))
+    tuned_unless = fixed_together = ("gamma", "b0")
+    uses_rate = False
+    rule_tofino = tofino.PROFILES
+
+    @classmethod
+    def set_by_target(cls) -> tuple[str, ...]:
+        return cls.tuned_unless
+
+    @classmethod
+    def conflicts(cls, queue: QueueSettings) -> Iterator[Problem]:
+        if queue.target is not None and (fixed := given(queue, cls.tuned_unless)):
+            yield Problem(
+                (fixed[0],), "'target' tunes gamma and b0; give either 'target' or those two"
+            )
+        elif queue.b0 is not None and queue.gamma is None:
+            yield Problem(("b0",), "'b0' needs 'gamma'; add it, or give 'target' instead")
+
+    def __init__(self, queue_id: int, port: PortSettings) -> None:
+        super().__init__(queue_id, port)
         queue = self.queue
         self._goal: Goal | None = None
         if queue.gamma is None:
-            self._goal = Goal.for_target(queue.target or self.default_target, queue.max_rtt)
+            self._goal = Goal.for_target(self.target_or_default, queue.max_rtt)
             self._tuning = tuner.start(self._goal)
         else:
             slope = queue.gamma / self.packet_time * self.log_phi
-            self._tuning = Tuning(Curve(slope, (queue.b0 or 0) * self.packet_time))
+            self._tuning = Tuning(Curve(slope, _B0.of(queue) * self.packet_time))
+
+    def values(self) -> BacklogValues:
+        slope, free_wait = self._tuning.curve
+        signal, log_phi = self.signal.number, self.log_phi
+        return BacklogValues(*self.classic, signal, log_phi, slope / log_phi, free_wait)
 
     @property
     def target(self) -> float | None:
@@ -44,33 +90,25 @@ class BacklogPrice(PricedLaw):
 
     @property
     def parameters(self) -> tuple[float, float]:
-        return self._gamma_and_b0(self._tuning.curve)
+        slope, free_wait = self._tuning.curve
+        return slope / self.log_phi * self.packet_time, free_wait / self.packet_time
 
-    def read_parameters(self, switch: Switch) -> tuple[float | None, float | None]:
-        entry = self._installed_entry(switch)
-        return self._gamma_and_b0(_curve_of(entry)) if entry else (None, None)
-
-    def resume(self, installed: Entry) -> None:
+    def resume(self, held: BacklogValues) -> None:
         if self._goal:
-            self._tuning = tuner.resume(self._goal, _curve_of(installed))
+            curve = Curve(held.slope * held.log_phi, held.free_wait)
+            self._tuning = tuner.resume(self._goal, curve)
 
     def advance(self, change: PortReading) -> None:
         super().advance(change)
         if self._goal:
             self._tuning = tuner.step(self._goal, self._tuning, self._observe(change))
 
+    def loop(self, traffic: Traffic) -> "PricedLoop | None":
+        loop = super().loop(traffic)
+        if loop and self._goal:
+            return loop.holding(self._goal.target, self._goal.steepest / loop.packet_rate)
+        return loop
+
     @property
     def _has_backed_off(self) -> bool:
         return self._goal is not None and tuner.has_backed_off(self._goal, self._tuning.curve)
-
-    def _own_params(self) -> Sequence[int]:
-        slope, free_wait = self._tuning.curve
-        return *self._tariff_params(slope / self.log_phi), micros(free_wait), micros(-free_wait)
-
-    def _gamma_and_b0(self, curve: Curve) -> tuple[float, float]:
-        return curve.slope / self.log_phi * self.packet_time, curve.free_wait / self.packet_time
-
-
-def _curve_of(entry: Entry) -> Curve:
-    *_, log_gain, _, free_wait, head_start = entry.params
-    return Curve(from_log_gain(log_gain) * 1e6, (free_wait - head_start) / 1e6)

@@ -1,74 +1,246 @@
-"""What every link law does: its entry, and the way it treats classic traffic."""
+"""What every link law declares and does, and the way that it treats classic traffic."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from copy import copy
-from typing import ClassVar, TypeVar
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
-from p4price.base.units import MARKS_PER_WEIGHT
+from p4price.base import units
+from p4price.base.fields import Flag, Wait, Weight, choice, ranged
+from p4price.base.problems import Problem
 from p4price.mechanisms.alarms import Alarm
-from p4price.settings import Port
-from p4price.switch import Entry, Switch
+from p4price.mechanisms.keys import Key, PortSettings, QueueSettings, given, names
+from p4price.mechanisms.values import Values, fixed, micros
 from p4price.telemetry import PortReading
-from p4price.tuner import LONGEST_INTERVAL, Observation
+from p4price.tuner import LONGEST_INTERVAL, SENDER_GAIN, Observation
+
+if TYPE_CHECKING:  # it loads numpy, which a controller has no use for
+    from p4price.mechanisms.loops import Loop
 
 CHOICE_TABLE = "port_laws"
 
-_NEVER = (1 << 32) - 1
 _DEFAULT_TARGET = 0.005
 _LEAST_DEFAULT_TARGET_PACKETS = 4
 _LEAST_DROP_BACKLOG_PACKETS = 8
-_DEFAULT_CLASSIC_RTT = 0.025
 _RENO_CONSTANT = math.sqrt(3 / 2)  # Reno sends this many packets / sqrt(p) each round trip
 _SATURATED = 0.9  # the share of packets marked
 _STANDING = 1.5  # times the usual wait
 _ALARM_AFTER = 2.0  # seconds; a burst of slow starts is over sooner
 
-_Value = TypeVar("_Value")
+# Kinds of key that several laws have.
+Share = Annotated[float, ranged(units.parse_fraction, 0, 1)]
+Smoothing = Annotated[float, ranged(units.parse_number, 1e-5, 1)]
+Theta = Annotated[float, ranged(units.parse_fraction, 0.01, 1)]
+Window = Annotated[Wait, ranged(units.parse_time, 1e-3, 8, units.format_time)]
+
+TARGET = Key(
+    "target",
+    Wait,
+    "The queue delay to aim at, shorter than the buffer.",
+    shown="`5ms`, or 4 packets if longer, and at most a quarter of the buffer",
+)
+_CLASSIC_RTT = Key(
+    "classic_rtt",
+    Wait,
+    "Under `coupled`, a classic flow with this round trip gets the rate of `classic_weight`.",
+    0.025,
+    "`25ms`",
+)
+_CLASSIC_WEIGHT = Key(
+    "classic_weight", Weight, "In a scenario it is scaled as the flows' weights are.", 1.0
+)
+_DROP_ABOVE = Key(
+    "drop_above",
+    Wait,
+    "The queue delay at which those drops begin.",
+    shown="any wait; under `classic: same`, four times the target, and at least 8 packets",
+)
+# Every law takes these.
+COMMON_KEYS = (
+    Key(
+        "not_ect",
+        Annotated[str, choice("treatment", ("drop", "pass"))],
+        "For packets that cannot be marked: `drop` some under a real backlog, or `pass` all.",
+        "drop",
+        is_filled=True,
+    ),
+    _DROP_ABOVE,
+    Key(
+        "classic",
+        Annotated[str, choice("treatment", ("same", "coupled"))],
+        "`coupled` gives Reno and Cubic [a gentler signal](../coexistence.md), so that they share "
+        "with priced flows. `same` is the papers' one signal for all.",
+        "coupled",
+        is_filled=True,
+    ),
+    _CLASSIC_RTT,
+    _CLASSIC_WEIGHT,
+    Key(
+        "observe",
+        Flag,
+        "Count what the law would mark or drop, and alter nothing. Only on a FIFO port.",
+        False,
+        is_filled=True,
+    ),
+)
 
 
-class PortLaw(ABC):
-    """The law of one port. Subclasses name their part of p4src/v1model/laws."""
+class Signal(Enum):
+    """How a packet learns what a law has found. In the order of p4src/shared/marking.p4."""
 
-    code: ClassVar[int]  # its LAW_ constant in pricing.p4
-    table: ClassVar[str]
-    action: ClassVar[str]
-    lookup_tables: ClassVar[tuple[str, ...]] = ()
+    ECN = "ecn"
+    FOUR_BITS = "four-bits"
+    EXPLICIT = "explicit"
+    LOAD_CODE = "load-code"
+    BANDWIDTH = "bandwidth"
 
-    def __init__(self, number: int, port: Port) -> None:
+    @cached_property
+    def number(self) -> int:
+        return list(Signal).index(self)
+
+    @property
+    def field(self) -> str:
+        """What it writes: "ecn", "dscp" or "option"."""
+        if self in (Signal.FOUR_BITS, Signal.LOAD_CODE):
+            return "dscp"
+        return "ecn" if self is Signal.ECN else "option"
+
+    @property
+    def is_report(self) -> bool:
+        """It sets no price, and never marks or drops."""
+        return self in (Signal.LOAD_CODE, Signal.BANDWIDTH)
+
+
+class Traffic(NamedTuple):
+    """The flows that cross a port, taken as equal ones that all have the longest round trip."""
+
+    sender: str  # the stability model's: "price", "direct" or "reno"
+    flows: int
+    delay: float
+    marks_per_s: float = 0  # of all the flows together
+    k: float = SENDER_GAIN
+
+
+@dataclass(frozen=True)
+class Choice(Values):
+    """Turns a queue to a law."""
+
+    table = CHOICE_TABLE
+    action = "use_law"
+
+    law: int
+    rate: float
+    share: float  # of the rate; less than 1 for a class with a queue of its own
+
+    def v1model(self) -> dict[str, int]:
+        byte_time = round(_fixed_byte_time(self.rate) / self.share)
+        max_bytes = min(((1 << 48) - 1) // byte_time, (1 << 32) - 1)
+        return {"law": self.law, "byte_time": byte_time, "max_bytes": max_bytes}
+
+
+class ObservingChoice(Choice):
+    action = "observe_law"
+
+
+@dataclass(frozen=True)
+class MarkingValues(Values):
+    """The first values of a law that marks. `Law.classic` gives them."""
+
+    drop_above: float  # the wait from which Not-ECT packets may be dropped
+    coupling: float  # classic traffic meets min(1, coupling * chance)^2
+    is_coupled: bool
+
+    def v1model(self) -> dict[str, int]:
+        return {
+            "drop_above": micros(self.drop_above),
+            "coupling": max(fixed(self.coupling, 16, bits=32), 1),
+            "is_coupled": int(self.is_coupled),
+        }
+
+
+class Law(ABC):
+    """A subclass that sets `name` declares a law. An instance runs it on one queue."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str] = ""
+    number: ClassVar[int]  # its LAW_ constant in p4src/v1model/pricing.p4
+    values_type: ClassVar[type[Values]]
+    keys: ClassVar[tuple[Key, ...]] = ()
+    signal: ClassVar[Signal] = Signal.ECN
+    sender: ClassVar[str] = "price"  # the one that it was made for
+    rule: ClassVar[str | None] = None  # where its price comes from, if it has one
+    max_price: ClassVar[float | None] = None  # where tuning stops, if not where marks saturate
+    tuned_unless: ClassVar[tuple[str, ...]] = ()  # the keys that end its tuning, if it has any
+    fixed_together: ClassVar[tuple[str, ...]] = ()  # a live change of one holds the rest still
+    uses_rate: ClassVar[bool] = True  # so a class of a divided port must be told its own
+    not_per_class: ClassVar[str] = ""  # why it cannot run in each class of a divided port
+    tofino: ClassVar[tuple[str, ...]] = ()  # the profiles that hold it
+    cure: ClassVar[str] = ""  # for fixed settings that `loop` finds unstable
+
+    @classmethod
+    def variants(cls) -> tuple[type["Law"], ...]:
+        """The classes that run it. There are several if a key chooses among P4 controls."""
+        return (cls,)
+
+    @classmethod
+    def variant(cls, queue: QueueSettings) -> type["Law"]:
+        return cls
+
+    @classmethod
+    def is_tuned(cls, queue: QueueSettings) -> bool:
+        return bool(cls.tuned_unless) and not given(queue, cls.tuned_unless)
+
+    @classmethod
+    def set_by_target(cls) -> tuple[str, ...]:
+        """The keys that cannot stand beside `target`."""
+        return names(key for key in cls.keys if key.in_packets)
+
+    @classmethod
+    def conflicts(cls, queue: QueueSettings) -> Iterator[Problem]:
+        """Among keys that are each valid, and its own."""
+        if queue.target is not None:
+            for key in given(queue, cls.set_by_target())[:1]:
+                yield Problem((key,), f"'target' sets '{key}'; give only one of them")
+
+    def __init__(self, queue_id: int, port: PortSettings) -> None:
         assert port.rate is not None, "settings refuse a law without a rate"
-        self.number = number
+        self.queue_id = queue_id
         self.queue = port.queue
+        self.rate = port.rate
         self.byte_time = 8 / port.rate
         self.packet_time = port.frame_bytes * self.byte_time
+        self.rate_share = 1.0
         self._buffer_time = port.buffer_bytes * self.byte_time
-        self._fixed_byte_time = fixed(self.byte_time * 1e6, 24, bits=64)
-        # The work that the switch counts for each real second of it, after that rounding.
-        self.work_scale = self._fixed_byte_time / (self.byte_time * 1e6 * (1 << 24))
-        self.rate_share = 1.0  # of the port's rate; less for one of RD's classes
         self._unheeded_for = 0.0
         self._is_ignored = False
 
     @abstractmethod
-    def _own_params(self) -> Sequence[int]:
-        """The action's parameters that follow those for classic traffic."""
+    def values(self) -> Values:
+        """All of the queue's settings, as tuned so far. A retune rewrites this and nothing else."""
+
+    def choice(self) -> Choice:
+        kind = ObservingChoice if self.queue.observe else Choice
+        return kind(self.number, self.rate, self.rate_share)
+
+    @property
+    def target(self) -> float | None:
+        """The queue delay that it aims at, if any."""
+        target: float | None = self.queue.target
+        return target
+
+    @property
+    def target_or_default(self) -> float:
+        """A shallow buffer lowers it, or the queue would overflow before any packet was marked."""
+        usual = max(_DEFAULT_TARGET, _LEAST_DEFAULT_TARGET_PACKETS * self.packet_time)
+        return float(TARGET.of(self.queue, min(usual, self._buffer_time / 4)))
 
     @property
     def usual_wait(self) -> float:
         """The queue delay that this law calls normal."""
         return self.target or 0
-
-    @property
-    def target(self) -> float | None:
-        """The queue delay that it aims at, if any."""
-        return self.queue.target
-
-    @property
-    def default_target(self) -> float:
-        """A shallow buffer lowers it, or the queue would overflow before any packet was marked."""
-        usual = max(_DEFAULT_TARGET, _LEAST_DEFAULT_TARGET_PACKETS * self.packet_time)
-        return min(usual, self._buffer_time / 4)
 
     @property
     def interval(self) -> float:
@@ -80,46 +252,52 @@ class PortLaw(ABC):
         """Gamma and b0, where the law has them."""
         return None, None
 
-    def read_parameters(self, switch: Switch) -> tuple[float | None, float | None]:
-        """The same, as another controller has left them."""
-        return self.parameters
+    def parameters_of(self, held: Values) -> tuple[float | None, float | None]:
+        """The same, of values that were read from a switch."""
+        return None, None
 
-    @property
-    def alarms(self) -> tuple[Alarm, ...]:
-        """Those that stand after the last call of `advance`."""
-        return self._alarms(self._is_ignored)
+    @cached_property
+    def classic(self) -> tuple[float, float, bool]:
+        """The fields of MarkingValues."""
+        queue = self.queue
+        is_coupled = queue.classic == "coupled"
+        if is_coupled:
+            # A priced flow sends w / p packets a second and Reno 1.22 / (RTT sqrt(p')), so they
+            # are level when p' = (coupling * p)^2. A classic flow must then lose packets
+            # whenever the link is busy, as many laws keep next to no queue.
+            marks_per_s = units.MARKS_PER_WEIGHT * _CLASSIC_WEIGHT.of(queue)
+            coupling = _RENO_CONSTANT / (_CLASSIC_RTT.of(queue) * marks_per_s)
+            drop_above = 0.0
+        else:
+            coupling = 1.0
+            drop_above = max(4 * self.usual_wait, _LEAST_DROP_BACKLOG_PACKETS * self.packet_time)
+        floor = _DROP_ABOVE.of(queue, drop_above) if queue.not_ect == "drop" else math.inf
+        return floor, coupling, is_coupled
 
-    def read_alarms(self, switch: Switch, change: PortReading) -> tuple[Alarm, ...]:
-        """The same for an onlooker, from the installed entry and a second or so of readings."""
-        return self._as_installed(switch)._alarms(self._is_unheeded(change))
-
-    def entry(self) -> Entry:
-        """All of the port's settings. A retune rewrites this and nothing else."""
-        params = (*self._classic_params(), *self._own_params())
-        return Entry(self.table, (self.number,), self.action, params)
-
-    def choice(self) -> Entry:
-        """The entry that turns the port to this law."""
-        byte_time = round(self._fixed_byte_time / self.rate_share)
-        max_bytes = min(((1 << 48) - 1) // byte_time, _NEVER)
-        action = "observe_law" if self.queue.observe else "use_law"
-        return Entry(CHOICE_TABLE, (self.number,), action, (self.code, byte_time, max_bytes))
-
-    def lookups(self) -> Sequence[Entry]:
-        """Entries of `lookup_tables` that it needs. Ports may share them."""
-        return ()
-
-    def resume(self, installed: Entry) -> None:  # noqa: B027
-        """Takes up the tuning from the entry that an earlier controller left."""
+    def resume(self, held: Any) -> None:  # noqa: B027
+        """Takes up the tuning from an earlier controller's `values()`."""
 
     def advance(self, change: PortReading) -> None:
-        """Tunes from what the port counted since the last call."""
+        """Tunes from what the queue counted since the last call."""
         # It takes as long to clear as to raise, so that it does not flap.
         elapsed = min(change.time, _ALARM_AFTER / 4)
         total = self._unheeded_for + (elapsed if self._is_unheeded(change) else -elapsed)
         self._unheeded_for = min(max(total, 0), _ALARM_AFTER)
         if self._unheeded_for in (0, _ALARM_AFTER):
             self._is_ignored = self._unheeded_for > 0
+
+    def loop(self, traffic: Traffic) -> "Loop | None":
+        """Its model for `p4price check`, if it has one for this traffic."""
+        return None
+
+    @property
+    def alarms(self) -> tuple[Alarm, ...]:
+        """Those that stand after the last call of `advance`."""
+        return self._alarms(self._is_ignored)
+
+    def alarms_at(self, change: PortReading) -> tuple[Alarm, ...]:
+        """The same for an onlooker, after `resume`, from a second or so of readings."""
+        return self._alarms(self._is_unheeded(change))
 
     def _alarms(self, is_ignored: bool) -> tuple[Alarm, ...]:
         # Marks that are only counted cannot be heeded.
@@ -133,16 +311,6 @@ class PortLaw(ABC):
     def _has_backed_off(self) -> bool:
         return False
 
-    def _installed_entry(self, switch: Switch) -> Entry | None:
-        entries = switch.read_entries(self.table)
-        return next((entry for entry in entries if entry.match == (self.number,)), None)
-
-    def _as_installed(self, switch: Switch) -> "PortLaw":
-        law = copy(self)
-        if self.queue.is_tuned and (entry := self._installed_entry(switch)):
-            law.resume(entry)
-        return law
-
     def _observe(self, change: PortReading) -> Observation:
         used = change.sent_bytes * self.byte_time / change.time
         load = used / (1 - change.loss) if change.loss < 1 else used
@@ -150,39 +318,17 @@ class PortLaw(ABC):
 
     def _is_unheeded(self, change: PortReading) -> bool:
         is_saturated = self._signal_strength(change) >= _SATURATED or change.overflowed > 0
-        return is_saturated and change.mean_wait > _STANDING * max(
-            self.usual_wait, self.packet_time
-        )
+        standing = _STANDING * max(self.usual_wait, self.packet_time)
+        return is_saturated and change.mean_wait > standing and not self.signal.is_report
 
     def _signal_strength(self, change: PortReading) -> float:
         return change.mark_rate
 
-    def _classic_params(self) -> tuple[int, int, int]:
-        queue = self.queue
-        is_coupled = queue.classic == "coupled"
-        if is_coupled:
-            # A priced flow sends w / p packets a second and Reno 1.22 / (RTT sqrt(p')), so they
-            # are level when p' = (coupling * p)^2. A classic flow must then lose packets
-            # whenever the link is busy, as many laws keep next to no queue.
-            marks_per_s = MARKS_PER_WEIGHT * given(queue.classic_weight, 1)
-            rtt = given(queue.classic_rtt, _DEFAULT_CLASSIC_RTT)
-            coupling = _RENO_CONSTANT / (rtt * marks_per_s)
-            drop_above = 0.0
-        else:
-            coupling = 1
-            drop_above = max(4 * self.usual_wait, _LEAST_DROP_BACKLOG_PACKETS * self.packet_time)
-        floor = micros(given(queue.drop_above, drop_above)) if queue.not_ect == "drop" else _NEVER
-        return floor, max(fixed(coupling, 16, bits=32), 1), int(is_coupled)
+
+def work_scale(rate: float) -> float:
+    """The work that v1model counts for each real second of it, as it rounds a byte's time."""
+    return _fixed_byte_time(rate) / (8 / rate * 1e6 * (1 << 24))
 
 
-def given(value: _Value | None, default: _Value) -> _Value:
-    return default if value is None else value
-
-
-def fixed(value: float, fraction_bits: int, *, bits: int) -> int:
-    """Unsigned fixed point that saturates at both ends."""
-    return min(max(round(value * (1 << fraction_bits)), 0), (1 << bits) - 1)
-
-
-def micros(seconds: float) -> int:
-    return fixed(seconds * 1e6, 0, bits=32)
+def _fixed_byte_time(rate: float) -> int:
+    return fixed(8 / rate * 1e6, 24, bits=64)

@@ -1,23 +1,56 @@
 """Load-based marking."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
 
-from p4price.laws.base import PortLaw, fixed, given, micros
+from p4price.base import units
+from p4price.base.fields import ranged
+from p4price.laws.base import Law, MarkingValues, Share, Window
+from p4price.mechanisms.keys import Key
 from p4price.mechanisms.lookups import CERTAIN
+from p4price.mechanisms.values import fixed, micros
 
-_WINDOW = 0.05
-_FREE_LOAD = 0.9
-_SLOPE = 2
+_WINDOW = Key(
+    "t_avg",
+    Window,
+    "The window over which load is measured.",
+    0.05,
+    "`50ms`, or 100 packets if longer",
+)
+_FREE_LOAD = Key("rho0", Share, "The load at which marking starts.", 0.9)
+_SLOPE = Key(
+    "a", Annotated[float, ranged(units.parse_number, 0.001, 100)], "The slope from there.", 2.0
+)
 
 
-class LoadMarking(PortLaw):
-    code = 5
+@dataclass(frozen=True)
+class LoadValues(MarkingValues):
     table = "load_markers"
     action = "mark_by_load"
 
-    def _own_params(self) -> Sequence[int]:
+    window: float
+    free_load: float
+    slope: float
+
+    def v1model(self) -> dict[str, int]:
+        window = micros(self.window)
+        return super().v1model() | {
+            "window": window,
+            "free_work": micros(self.free_load * self.window),
+            "slope": fixed(self.slope * CERTAIN / window, 16, bits=32),
+        }
+
+
+class LoadMarking(Law):
+    name = "load"
+    summary = "Marks with a chance that rises with the load of the last whole window."
+    number = 5
+    values_type = LoadValues
+    keys = (_WINDOW, _FREE_LOAD, _SLOPE)
+    sender = "wtp"
+
+    def values(self) -> LoadValues:
+        queue = self.queue
         # On a slow link a window must still hold enough packets to tell the load.
-        window = given(self.queue.t_avg, min(max(_WINDOW, 100 * self.packet_time), 8))
-        free_work = given(self.queue.rho0, _FREE_LOAD) * window
-        slope = given(self.queue.a, _SLOPE) * CERTAIN / micros(window)
-        return micros(window), micros(free_work), fixed(slope, 16, bits=32)
+        window = _WINDOW.of(queue, min(max(_WINDOW.default, 100 * self.packet_time), 8))
+        return LoadValues(*self.classic, window, _FREE_LOAD.of(queue), _SLOPE.of(queue))

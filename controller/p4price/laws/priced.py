@@ -1,44 +1,82 @@
-"""What the laws with a price share: how a level of waiting time becomes a price and a signal."""
+"""The laws with a price. They differ in their signal and defaults, and each runs on any rule."""
 
-import math
-from collections.abc import Sequence
-from typing import ClassVar
+from dataclasses import replace
+from functools import cache
+from typing import Annotated, ClassVar
 
-from p4price.laws.base import PortLaw, fixed
-from p4price.mechanisms.lookups import (
-    BIT_CHANCE_TABLE,
-    MAX_LOG_GAIN,
-    bit_chance_entries,
-    from_log_gain,
-    to_log_gain,
-)
-from p4price.settings import Port
-from p4price.switch import Entry
-from p4price.telemetry import PortReading
+from p4price.base.fields import choice
+from p4price.laws.backlog import Pc2
+from p4price.laws.base import Law, Signal
+from p4price.laws.price import GAMMA, PHI, PricedLaw
+from p4price.laws.price_rule import Pc1, Pc3
+from p4price.mechanisms import tofino
+from p4price.mechanisms.keys import Key, QueueSettings
 
-_ECN, _FOUR_BITS, _EXPLICIT = range(3)  # as in p4src/shared/quote.p4
-_SIGNALS = {"sbrm": _ECN, "rem": _ECN, "rem4": _FOUR_BITS, "epf": _EXPLICIT}
+RULES: dict[str, type[PricedLaw]] = {str(rule.rule): rule for rule in (Pc1, Pc2, Pc3)}
+_RULE = Key("rule", Annotated[str, choice("price rule", RULES)], "Where the price comes from.")
 
 
-class PricedLaw(PortLaw):
-    """price = slope * level, and a packet is marked with 1 - phi^-price."""
+class SignalledPrice(PricedLaw):
+    """A subclass lists the keys that it has beyond `rule`, `gamma` and its rule's."""
 
-    lookup_tables: ClassVar[tuple[str, ...]] = (BIT_CHANCE_TABLE,)
+    default_rule: ClassVar[type[PricedLaw]] = Pc3
 
-    def __init__(self, number: int, port: Port) -> None:
-        super().__init__(number, port)
-        self._signal = _SIGNALS[self.queue.law]
-        self.log_phi = math.log(self.queue.base)
+    @classmethod
+    def own_keys(cls) -> tuple[Key, ...]:
+        gamma = replace(GAMMA, shown=f"{cls.slope:g} / c; tuned under `{Pc2.rule}`")
+        return replace(_RULE, default=cls.default_rule.rule), gamma, *cls.keys
 
-    def lookups(self) -> Sequence[Entry]:
-        return bit_chance_entries() if self._signal == _FOUR_BITS else ()
+    @classmethod
+    def variants(cls) -> tuple[type[Law], ...]:
+        return tuple(_on_rule(cls, rule) for rule in (Pc2, Pc3, Pc1))
 
-    def _signal_strength(self, change: PortReading) -> float:
-        """By the price, which counts the packets that cannot be marked too."""
-        return -math.expm1(-change.mean_price * self.log_phi)
+    @classmethod
+    def variant(cls, queue: QueueSettings) -> type[Law]:
+        return _on_rule(cls, RULES.get(queue.rule, cls.default_rule))
 
-    def _tariff_params(self, slope: float) -> tuple[int, int, int]:
-        """`slope` is per second of waiting: gamma times the rate in packets."""
-        log_gain = min(max(to_log_gain(slope * self.log_phi / 1e6), 0), MAX_LOG_GAIN)
-        # From the rounded gain, so that an entry that is read back gives the same entry again.
-        return self._signal, log_gain, fixed(from_log_gain(log_gain) / self.log_phi, 32, bits=40)
+
+@cache
+def _on_rule(law: type[SignalledPrice], rule: type[PricedLaw]) -> type[Law]:
+    """The rule's code with the law's signal and defaults, and the keys of both."""
+    keys = (*law.own_keys(), *rule.keys)
+    return type(law.__name__ + rule.__name__, (rule, law), {"keys": keys})
+
+
+class Sbrm(SignalledPrice):
+    name = "sbrm"
+    summary = "Marks with chance 1 − e^−λ, for a price λ."
+    default_rule = Pc2
+    tofino = tofino.PROFILES
+
+
+class Rem(SignalledPrice):
+    name = "rem"
+    summary = "Marks with chance 1 − φ^−λ, from which a sender works the price out."
+    keys = (PHI,)
+    sender = "rem"
+    slope = 0.2  # its source jumps to w / price, and needs a far slower price than one that edges
+    tofino = tofino.PROFILES
+
+
+class FourBitRem(SignalledPrice):
+    name = "rem4"
+    keys = (PHI,)
+    signal = Signal.FOUR_BITS
+    sender = "vegas-cp"
+    max_price = 8.0
+    not_per_class = "needs the DSCP, which names the class there"
+    # Its sender rocks the queue by itself: least with a quicker price and a lower alpha, and the
+    # more for either of the tuner's cures.
+    slope = 2.0
+    alpha = 0.001
+    meets_floods_only = True
+    summary = f"Draws four DSCP bits, each with its own base. `alpha` defaults to {alpha}."
+
+
+class ExplicitPrice(SignalledPrice):
+    name = "epf"
+    summary = "Adds the price to an IP option."
+    signal = Signal.EXPLICIT
+    sender = "direct"
+    max_price = 30.0
+    tofino = (tofino.PRICES,)

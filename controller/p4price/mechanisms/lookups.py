@@ -33,7 +33,7 @@ _BIT_TOLERANCE = 0.011
 _DECAY_TOLERANCE = 0.04
 _DECAY_FLOOR = 0.05
 
-# Four-bit REM's bases (Zimmermann, 5.2.3). A port's phi scales all four alike.
+# The four bits' bases (Zimmermann, 5.2.3). A port's phi scales all four alike.
 _BIT_PHIS = (1.06, 1.007, 1.001, 1.00015)
 _BIT_SCALES = tuple(math.log(phi, _BIT_PHIS[0]) for phi in _BIT_PHIS[1:])
 
@@ -68,7 +68,7 @@ def static_entries() -> tuple[Entry, ...]:
 
 @cache
 def bit_chance_entries() -> tuple[Entry, ...]:
-    """For four-bit REM. Each bit has its own phi, so the price is scaled for each."""
+    """For the signal of four bits. Each bit has its own phi, so the price is scaled for each."""
 
     def fit(low: int, high: int) -> tuple[int, ...] | None:
         chances = [fit_chance(low, high, scale, _BIT_TOLERANCE) for scale in _BIT_SCALES]

@@ -1,23 +1,49 @@
-"""What every service does: count flows, and work out its entry from them every T."""
+"""What every service declares and does: count flows, and work out its values from them every T."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, NamedTuple
 
-from p4price.laws.base import fixed, given, micros
+from p4price.base import units
+from p4price.base.fields import Flag, Wait, ranged
+from p4price.mechanisms import tofino
 from p4price.mechanisms.alarms import Alarm
+from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
+from p4price.mechanisms.values import Values, micros
 from p4price.queueing.flows import FlowCounter, Timer, Vectors
-from p4price.settings import Port
-from p4price.switch import Cell, Count, Entry, Switch
+from p4price.switch import Cell, Count
 from p4price.telemetry import PortReading, queue_id
 
 SERVICE_TABLE = "port_services"
-COUNTING_PARAMS = 8  # every action's first parameters
 
-_UPDATE = 0.4
-_EXPIRY = 1.0
-_K_BITS = 22
 _MOST_BYTES = (1 << 31) - 1  # the pipeline takes a backlog from two counts that wrap
-_FIRST_FLOWS = (1, 4)  # what the dissertation assumes at the start, for RD and TMD alike
+_FIRST_FLOWS = (1, 4)  # what the dissertation assumes at the start
+
+Ratio = Annotated[float, ranged(units.parse_number, 0.01, 1000)]
+_Interval = Annotated[Wait, ranged(units.parse_time, 0.01, 8, units.format_time)]
+_UPDATE = Key("update", _Interval, "T, the time between new rates and limits.", 0.4, "`400ms`")
+_EXPIRY = Key(
+    "expiry",
+    _Interval,
+    "E, how long a silent flow stays counted. It lasts at least five of the controller's steps, "
+    "which in real time is 100 ms.",
+    1.0,
+    "`1s`",
+)
+_COUNT_ACKS = Key(
+    "count_acks",
+    Flag,
+    "Whether [an acknowledgement](../services.md#counting-flows) makes its flow count.",
+    False,
+)
+COUNTING_KEYS = (_UPDATE, _EXPIRY, _COUNT_ACKS)
+COUNT_FLOWS = Key(
+    "count_flows",
+    Flag,
+    "Count a FIFO port's flows, as the other services always do.",
+    False,
+    is_filled=True,
+)
 
 
 class Part(NamedTuple):
@@ -27,36 +53,98 @@ class Part(NamedTuple):
     rate_bps: float | None = None  # at the least; None where the classes share one FIFO
 
 
-class Notes(NamedTuple):
-    """What a port's entry was worked out from."""
+class Basis(NamedTuple):
+    """What a port's parts were worked out from."""
 
     flows: tuple[int, ...]  # in each class, or in the one queue
-    k: float | None
-    d: float | None
+    k: float | None = None
+    d: float | None = None
 
 
-class PortService:
-    """By itself, a FIFO port that counts its flows. Subclasses divide the port as well.
+@dataclass(frozen=True)
+class CountingValues(Values):
+    table = SERVICE_TABLE
+    action = "count_flows"
 
-    `k` and `d` may be set at any time, and take effect at the next `update`.
+    epoch: int
+    first_slot: int
+    slots: int
+    counts_acks: bool
+    flows_0: int  # the switch has no use for the counts, k or d, but whoever reads it has
+
+    @property
+    def basis(self) -> Basis:
+        return Basis((self.flows_0,))
+
+    def v1model(self) -> dict[str, int]:
+        return {
+            **dict.fromkeys(("noted_k", "noted_d", "noted_flows_0", "noted_flows_1"), 0),
+            "epoch": self.epoch,
+            "first_slot": self.first_slot,
+            "slots": self.slots,
+            "counts_acks": int(self.counts_acks),
+        }
+
+
+@dataclass(frozen=True)
+class ClassValues(CountingValues):
+    """For each class its bytes, and a time after which it surely holds nothing."""
+
+    flows_1: int
+    k: float
+    bytes_0: int
+    drain_time_0: float
+    bytes_1: int
+    drain_time_1: float
+
+    @property
+    def basis(self) -> Basis:
+        return Basis((self.flows_0, self.flows_1), self.k)
+
+    def v1model(self) -> dict[str, int]:
+        return super().v1model() | {
+            "bytes_0": self.bytes_0,
+            "drain_time_0": micros(self.drain_time_0),
+            "bytes_1": self.bytes_1,
+            "drain_time_1": micros(self.drain_time_1),
+        }
+
+
+class Service:
+    """A subclass that sets `name` declares a service. An instance runs it on one port.
+
+    By itself it is a FIFO port that counts its flows. `k` and `d` may be set at any time, and take
+    effect at the next `update`.
     """
 
-    action: ClassVar[str] = "count_flows"
+    name: ClassVar[str] = "fifo"
+    summary: ClassVar[str] = "One queue for all. It takes these keys beside `count_flows: true`."
+    values_type: ClassVar[type[CountingValues]] = CountingValues
+    keys: ClassVar[tuple[Key, ...]] = COUNTING_KEYS
+    classes: ClassVar[tuple[str, ...]] = ()  # the names of class 0 and class 1
+    is_divided: ClassVar[bool] = False  # each class has a queue of its own
+    reads_slow_start: ClassVar[bool] = False  # TCP's bit, which its senders must then set
+    tofino: ClassVar[tuple[str, ...]] = (tofino.SERVICES,)  # the profiles that hold it
 
-    def __init__(self, number: int, port: Port, vectors: Vectors) -> None:
+    @classmethod
+    def ratio(cls, queue: QueueSettings) -> float:
+        """k, or its default, from which tuning starts."""
+        usual = next((key.of(queue) for key in cls.keys if key.name == "k"), 1.0)
+        low, high = queue.k_range or (usual, usual)
+        return float(min(max(usual, low), high))
+
+    def __init__(self, number: int, port: PortSettings, vectors: Vectors) -> None:
         assert port.rate is not None, "settings refuse a service without a rate"
         self.number = number
         self.port = port
         self.rate = port.rate
-        queue = port.queue
-        self.k = queue.ratio
-        self.d = queue.bound
+        self.k = self.ratio(port.queue)
         self.parts: tuple[Part, ...] = ()
-        self.notes = Notes((), None, None)
+        self.basis = Basis(())
         self._vectors = vectors
-        queues = [queue_id(number, index) for index in range(len(queue.classes) or 1)]
-        self._counter = FlowCounter(queues, vectors, given(queue.expiry, _EXPIRY))
-        self._timer = Timer(given(queue.update, _UPDATE))
+        queues = [queue_id(number, index) for index in range(len(self.classes) or 1)]
+        self._counter = FlowCounter(queues, vectors, _EXPIRY.of(port.queue))
+        self._timer = Timer(_UPDATE.of(port.queue))
         self.update()
 
     @property
@@ -67,22 +155,20 @@ class PortService:
     def alarms(self) -> tuple[Alarm, ...]:
         return ()
 
-    def entry(self) -> Entry:
-        flows, k, d = self.notes
-        notes = (fixed(k or 0, _K_BITS, bits=32), micros(d or 0), *(*flows, 0)[:2])
-        counts_acks = int(self.port.queue.counts_acks)
-        params = (*notes, self._counter.epoch, *self._vectors, counts_acks, *self._own_params())
-        return Entry(SERVICE_TABLE, (self.number,), self.action, params)
+    def values(self) -> CountingValues:
+        counts_acks = _COUNT_ACKS.of(self.port.queue)
+        return CountingValues(self._counter.epoch, *self._vectors, counts_acks, self.basis.flows[0])
 
-    def resume(self, installed: Entry) -> None:
-        """Takes up the flow counts from the entry that an earlier controller left."""
-        flows = notes_of(installed).flows if installed.action == self.action else self.notes.flows
-        self._counter.resume(installed.params[4], flows)
+    def resume(self, held: CountingValues) -> None:
+        """Takes up the flow counts from an earlier controller's values, of any service."""
+        basis = held.basis if type(held) is self.values_type else self.basis
+        self._counter.resume(held.epoch, basis.flows)
         self.update()
 
-    def succeed(self, earlier: "PortService") -> None:
+    def succeed(self, earlier: "Service") -> None:
         """Follows `resume` at a live change, so that counting goes on without a gap."""
-        if (earlier.action, earlier._counter.layout) == (self.action, self._counter.layout):
+        is_alike = earlier.values_type is self.values_type
+        if is_alike and earlier._counter.layout == self._counter.layout:
             self._counter = earlier._counter
         if earlier._timer.period == self._timer.period:
             self._timer = earlier._timer
@@ -105,11 +191,8 @@ class PortService:
 
     def update(self) -> None:
         """Works the classes' parts out from the latest counts, k and d."""
-        queue = self.port.queue
         flows = self._counter.flows
-        self.notes = Notes(
-            flows, self.k if queue.classes else None, self.d if queue.is_divided else None
-        )
+        self.basis = Basis(flows, self.k if self.classes else None)
         # With a count of zero, the class's first flow would find nothing.
         parts = self._divide(*(flows if len(flows) == 2 and all(flows) else _FIRST_FLOWS))
         self.parts = tuple(Part(min(size, _MOST_BYTES), rate) for size, rate in parts)
@@ -117,29 +200,11 @@ class PortService:
     def _divide(self, flows_0: int, flows_1: int) -> tuple[Part, ...]:
         return ()
 
-    def _own_params(self) -> Sequence[int]:
-        return ()
-
-    def _limit_params(self) -> list[int]:
-        """For each class its bytes, and a time after which it surely holds nothing."""
-        params = []
-        for buffer_bytes, rate in self.parts:
-            ahead = (buffer_bytes if rate else self.port.buffer_bytes) + self.port.frame_bytes
-            params += [buffer_bytes, micros(2 * ahead * 8 / (rate or self.rate))]
-        return params
-
-
-def notes_of(entry: Entry) -> Notes:
-    k, d, *flows = entry.params[:4]
-    ratio = float(f"{k / (1 << _K_BITS):.5g}")
-    return Notes(tuple(flows if k else flows[:1]), ratio or None, d / 1e6 or None)
-
-
-def read_services(switch: Switch) -> dict[int, Notes]:
-    """For an onlooker: the ports that count flows, as their controller last left them."""
-    entries = switch.read_entries(SERVICE_TABLE)
-    return {port: notes_of(e) for e in entries if isinstance(port := e.match[0], int)}
-
-
-def read_service(switch: Switch, port: int) -> Notes | None:
-    return read_services(switch).get(port)
+    def _class_fields(self) -> dict[str, Any]:
+        """Those of ClassValues."""
+        fields = vars(Service.values(self)) | {"flows_1": self.basis.flows[1], "k": self.basis.k}
+        for index, (size, rate) in enumerate(self.parts):
+            ahead = (size if rate else self.port.buffer_bytes) + self.port.frame_bytes
+            fields[f"bytes_{index}"] = size
+            fields[f"drain_time_{index}"] = 2 * ahead * 8 / (rate or self.rate)
+        return fields

@@ -8,16 +8,11 @@ from pydantic import ValidationError
 from p4price.base.model import REMOVED, problems_in
 from p4price.base.problems import dotted
 from p4price.errors import InputError
+from p4price.laws import DEFAULT_LAW, Law
+from p4price.mechanisms.keys import names
+from p4price.queueing.rate_delay import RateDelay
 from p4price.settings.port import Port
-from p4price.settings.queue import (
-    LAW_KEYS,
-    PACKET_KEYS,
-    PARAMETERS,
-    RULE_KEYS,
-    SERVICE_KEYS,
-    SERVICE_PARAMETERS,
-    Queue,
-)
+from p4price.settings.queue import PARAMETERS, SERVICE_PARAMETERS, Queue
 
 _PORT_KEYS = frozenset(Port.model_fields) - {"queue"}
 
@@ -55,14 +50,13 @@ def _make_way(
     rule = given.get("rule", old.rule if law == old.law else None)
     new = Queue.model_validate({"law": "none", "rule": rule}).model_copy(update={"law": law})
     keys = {key for key, value in given.items() if value is not REMOVED}
-    if law != "none":  # which keeps its parameters, as it does in a file
-        for key in set(_displaced(old, new, keys)):
+    if declared := new.declared_law:  # `none` keeps its parameters, as it does in a file
+        for key in set(_displaced(old.declared_law, declared, keys)):
             queue.pop(key, None)
+        if declared is old.declared_law and old.is_tuned and keys & {*declared.fixed_together}:
+            queue |= tuned
     elif stray := sorted(keys.intersection(PARAMETERS)):
-        raise InputError(f"{stray[0]}: this does nothing without a law; add law=sbrm")
-    is_same_curve = (law, "pc2") == (old.law, old.price_rule) and new.price_rule == "pc2"
-    if is_same_curve and old.gamma is None and keys & {"gamma", "b0"}:
-        queue |= tuned
+        raise InputError(f"{stray[0]}: this does nothing without a law; add law={DEFAULT_LAW}")
 
 
 def _make_way_for_service(queue: dict[str, Any], old: Queue, given: Mapping[str, object]) -> None:
@@ -74,19 +68,19 @@ def _make_way_for_service(queue: dict[str, Any], old: Queue, given: Mapping[str,
             if given.get(key, REMOVED) is not REMOVED:
                 queue.pop(rival, None)
     if new.classes:
-        for key in set(SERVICE_PARAMETERS) - set(SERVICE_KEYS[new.service]):
+        for key in set(SERVICE_PARAMETERS) - set(names(new.declared_service.keys)):
             queue.pop(key, None)
         return
     for key in ("k", "d", "k_range", "d_range", "d_loss"):
         if given.get(key, REMOVED) is not REMOVED:
-            raise InputError(f"{key}: this does nothing without a service; add service=rd")
+            fix = f"add service={RateDelay.name}"
+            raise InputError(f"{key}: this does nothing without a service; {fix}")
 
 
-def _displaced(old: Queue, new: Queue, keys: set[str]) -> Iterator[str]:
+def _displaced(old: type[Law] | None, new: type[Law], keys: set[str]) -> Iterator[str]:
     """The old keys that cannot stand beside the new ones."""
-    fixing = {*PACKET_KEYS, *(("gamma",) if new.price_rule == "pc2" else ())}
-    takes = {*LAW_KEYS[new.law], *RULE_KEYS.get(new.price_rule or "", ())}
-    if old.law != "none" and (new.law, new.price_rule) != (old.law, old.price_rule):
+    fixing, takes = set(new.set_by_target()), set(names(new.keys))
+    if old not in (None, new):
         takes &= {"target", "max_rtt"}  # the rest mean something else under another law
     yield from set(PARAMETERS) - takes
     if "target" in keys:

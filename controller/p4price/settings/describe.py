@@ -42,8 +42,8 @@ def _describe_service(queue: Queue) -> str:
 def _describe_law(queue: Queue) -> str:
     words = queue.law
     given = queue.model_dump(mode="json", include=set(PARAMETERS), exclude_none=True)
-    if queue.price_rule == "pc2" and queue.gamma is not None:
-        given.setdefault("b0", 0.0)
+    if queue.gamma is not None and (b0 := queue.value("b0")) is not None:
+        given.setdefault("b0", b0)
     settings = [f"a target of {given.pop('target')}"] if "target" in given else []
     given.pop("max_rtt", None)
     settings += [f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in given.items()]

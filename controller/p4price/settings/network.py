@@ -15,15 +15,14 @@ from p4price.base.addresses import split_address
 from p4price.base.fields import Mac, NodeName, text_of, whole
 from p4price.base.model import Model, pair
 from p4price.base.problems import Place, Problem, quoted
+from p4price.queueing.dscps import DEFAULT_DELAY_DSCPS, DelayDscps
 from p4price.settings.document import read_document
-from p4price.settings.dscps import DelayDscps
 from p4price.settings.files import WithFiles
 from p4price.settings.origin import Origin
 from p4price.settings.port import MAX_PORT, Port
 from p4price.settings.program import Program
-from p4price.settings.queue import DEFAULT_DELAY_DSCPS
 from p4price.settings.tls import Tls
-from p4price.settings.tofino import Tofino
+from p4price.settings.tofino import Tofino, number_problems
 from p4price.settings.writers import await_writer
 
 MAX_ROUTES = 4096  # of each address family
@@ -124,9 +123,22 @@ class SwitchSettings(Model):
         more = {*dscps, *(self.cleared_dscps or ())} - set(DEFAULT_DELAY_DSCPS)
         return self.model_copy(update={"cleared_dscps": tuple(sorted(more))}) if more else self
 
+    def chip_problems(self) -> Iterator[Problem]:
+        """What these settings ask for that their Tofino cannot do."""
+        if self.tofino is None:
+            return
+        if self.tls:
+            yield Problem(("tls",), "bf_switchd has no TLS; remove this, and use a tunnel")
+        if self.program and self.program.config:
+            yield Problem(("program", "json"), "on Tofino, load your program yourself; remove this")
+        for index, wire in enumerate(self.wires):
+            yield from number_problems(("wires", index), *wire)
+        for index, route in enumerate(self.routes):
+            yield from number_problems(("routes", index, "port"), route.port)
+        yield from self.tofino.port_problems(self.ports)
+
     def _problems(self) -> Iterator[Problem]:
-        if self.tofino:
-            yield from self.tofino.problems(self)
+        yield from self.chip_problems()
         if self.program:
             for place in self._forwarding_places():
                 yield Problem(place, "your own program forwards by its own tables; remove this")

@@ -8,7 +8,7 @@ from p4price.base import units
 from p4price.base.fields import BufferSize, Flag, Mac, Mtu, Rate
 from p4price.base.model import Model
 from p4price.base.problems import Problem
-from p4price.settings.queue import PACKET_KEYS, Queue
+from p4price.settings.queue import Queue
 
 MAX_PORT = 510  # v1model's ports have nine bits, and 511 means "drop"
 MAX_WAIT = 8.0  # the longest wait that the pipeline measures, in seconds
@@ -88,7 +88,8 @@ class Port(Model):
         most_packets = MAX_WAIT * rate / 8 / self.frame_bytes
         if self.queue.price_rule and self.queue.gamma is not None:
             yield from self._gain_problems(self.queue.gamma, rate / 8 / self.frame_bytes / 1e6)
-        for key in PACKET_KEYS:
+        law = self.queue.declared_law
+        for key in (key.name for key in (law.keys if law else ()) if key.in_packets):
             if abs(getattr(self.queue, key) or 0) > most_packets:
                 yield Problem(
                     ("queue", key),

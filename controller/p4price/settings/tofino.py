@@ -1,30 +1,23 @@
 """A switch that is a Tofino chip, and what its profiles cannot do."""
 
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator
 
 from p4price.base.fields import choice, text_of, whole
 from p4price.base.problems import Place, Problem
+from p4price.laws.price import PricedLaw
+from p4price.laws.price_rule import Pc1
+from p4price.mechanisms.tofino import BASIC, PROFILES, SERVICES
 from p4price.settings.files import FileName, WithFiles
 from p4price.settings.port import Port
-
-if TYPE_CHECKING:
-    from p4price.settings.network import SwitchSettings
 
 PORTS_PER_PIPE = 72
 PIPE_SHIFT = 7
 MAX_WAIT = 1.0  # waits and levels are signed 32-bit ns, and one is added to the other
 MAX_PORTS_WITH_RULES = 64
-
-# What each profile holds. p4src/tna/sizes.p4 has the same list.
-PROFILES = {
-    "sbrm": {"pc2"},
-    "prices": {"pc2", "pc1", "pc3", "epf", "vq"},
-    "services": {"pc2", "rd", "srd", "tmd", "mcp", "count_flows", "trusted"},
-}
 
 _MAX_GAIN_PER_US = 1.9
 _MAX_PERIOD_BYTES = 1 << 29  # a period may be rounded up by half, and 32 bits must hold an overload
@@ -55,7 +48,7 @@ CHIPS = {
 
 class Tofino(WithFiles):
     chip: Annotated[int, whole(1, 2)] = 1
-    profile: Annotated[str, choice("profile", PROFILES)] = "sbrm"
+    profile: Annotated[str, choice("profile", PROFILES)] = BASIC
     build: FileName | None = None  # the folder that `make tofino` made for this chip and profile
     bfrt_port: Annotated[int, whole(1, 2**16 - 1)] = 50052
     p4_name: Annotated[str, BeforeValidator(lambda v: text_of(v, "a program's name"))] = "p4price"
@@ -63,43 +56,35 @@ class Tofino(WithFiles):
     _file_keys: ClassVar = ("build",)
     _synonyms: ClassVar = {"version": "chip", "target": "chip", "program": "p4_name"}
 
-    def problems(self, switch: "SwitchSettings") -> Iterator[Problem]:
-        """Those of the switch's other settings, on this chip."""
-        if switch.tls:
-            yield Problem(("tls",), "bf_switchd has no TLS; remove this, and use a tunnel")
-        if switch.program and switch.program.config:
-            yield Problem(("program", "json"), "on Tofino, load your program yourself; remove this")
-        ports = switch.ports
-        for index, wire in enumerate(switch.wires):
-            yield from _number_problems(("wires", index), *wire)
-        for index, route in enumerate(switch.routes):
-            yield from _number_problems(("routes", index, "port"), route.port)
+    def port_problems(self, ports: Mapping[int, Port]) -> Iterator[Problem]:
         for number, port in ports.items():
-            yield from _number_problems(("ports", str(number)), number)
+            yield from number_problems(("ports", str(number)), number)
             problems = [*self._lacks(port)] or [*self._limits(port)]
             for place, message, _ in problems:
                 yield Problem(("ports", str(number), *place), message)
-        ruled = sum(port.queue.price_rule in ("pc1", "pc3") for port in ports.values())
+        laws = (port.queue.declared_law for port in ports.values())
+        ruled = sum(law is not None and issubclass(law, Pc1) for law in laws)
         if ruled > MAX_PORTS_WITH_RULES:
             yield Problem(
                 ("ports",), f"{ruled} ports have pc1 or pc3; Tofino holds {MAX_PORTS_WITH_RULES}"
             )
 
     def _lacks(self, port: Port) -> Iterator[Problem]:
-        queue = port.queue
-        law = None if queue.law in ("none", "sbrm", "rem") else queue.law
-        rule_key = "rule" if queue.rule else "law"
-        needs = [
-            (("queue", "law"), law),
-            (("queue", rule_key), queue.price_rule),
-            (("queue", "service"), queue.service if queue.classes else None),
-            (("queue", "count_flows"), "count_flows" if queue.count_flows else None),
-            (("queue", "observe"), "observe" if queue.observe else None),
-            (("trusted",), None if port.trusted else "trusted"),
+        queue, law = port.queue, port.queue.declared_law
+        needs: list[tuple[Place, str | None, tuple[str, ...]]] = []
+        if law:
+            needs.append((("queue", "law"), law.name, law.tofino))
+        if law and issubclass(law, PricedLaw):
+            needs.append((("queue", "rule" if queue.rule else "law"), law.rule, law.rule_tofino))
+        service = queue.declared_service
+        needs += [
+            (("queue", "service"), service.name if service.classes else None, service.tofino),
+            (("queue", "count_flows"), "count_flows" if queue.count_flows else None, (SERVICES,)),
+            (("queue", "observe"), "observe" if queue.observe else None, ()),
+            (("trusted",), None if port.trusted else "trusted", (SERVICES,)),
         ]
-        for place, need in needs:
-            if need and need not in PROFILES[self.profile]:
-                others = [name for name, held in PROFILES.items() if need in held]
+        for place, need, others in needs:
+            if need and self.profile not in others:
                 yield Problem(
                     place,
                     f"Tofino's profile '{self.profile}' has no {need}; profile '{others[0]}' has"
@@ -137,7 +122,7 @@ class Tofino(WithFiles):
                 yield Problem(("queue", key), f"at this rate Tofino counts for up to {longest}")
 
 
-def _number_problems(place: Place, *numbers: int) -> Iterator[Problem]:
+def number_problems(place: Place, *numbers: int) -> Iterator[Problem]:
     """Ports go by the chip's own numbers, and not by those on the front panel."""
     for number in numbers:
         pipe, local = divmod(number, 1 << PIPE_SHIFT)

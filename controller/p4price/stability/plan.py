@@ -10,12 +10,11 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 from p4price.base import units
-from p4price.base.fields import Mtu, Rate, Wait, ranged, whole
+from p4price.base.fields import Mtu, Rate, Wait, in_order, ranged, whole
 from p4price.base.model import Model
 from p4price.base.problems import Problem, quoted
 from p4price.mechanisms.loops import PricedLoop
 from p4price.settings.port import ETHERNET_HEADER_BYTES, MAX_WAIT
-from p4price.settings.ranges import in_order
 from p4price.stability.nyquist import Crossing, critical, crossing
 from p4price.stability.region import max_rtt_for
 from p4price.tuner import DEMAND_PER_PACKET, SENDER_GAIN, Goal
@@ -64,7 +63,7 @@ class Request(Model):
 
 @dataclass(frozen=True)
 class Plan:
-    """For equal flows of the default sender, on an SBRM port."""
+    """For equal flows of the default sender, on a port with the default law."""
 
     request: Request
 

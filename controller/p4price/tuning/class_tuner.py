@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from p4price.settings import Queue
 from p4price.telemetry import PortReading
 from p4price.tuner import clamp
 
@@ -25,14 +24,6 @@ class ClassGoal:
     loss: float
     k_range: tuple[float, float]
     d_range: tuple[float, float]
-
-    @classmethod
-    def of(cls, queue: Queue) -> "ClassGoal | None":
-        """A value that is fixed is a range of one."""
-        if queue.loss_goal is None:
-            return None
-        k, d = queue.ratio, queue.bound
-        return cls(queue.loss_goal, queue.k_range or (k, k), queue.d_range or (d, d))
 
     def is_out_of_reach(self, k: float, d: float, loss: float) -> bool:
         # The margins are for the rounding in the switch.

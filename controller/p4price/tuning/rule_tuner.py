@@ -1,4 +1,4 @@
-"""Tunes PC3, the price rule of REM and of explicit prices, to a delay target.
+"""Tunes PC3 to a delay target.
 
 The switch keeps the price, as slope * level. With waits in seconds and rates as shares of the link:
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import geometric_mean
 
+from p4price.base.fields import LEAST_WEIGHT, MOST_WEIGHT
 from p4price.settings import Port
-from p4price.settings.queue import LEAST_WEIGHT, MOST_WEIGHT
 from p4price_lab.plan.flows import FlowGroup
 from p4price_lab.scenario.topology import PortId, Topology
 

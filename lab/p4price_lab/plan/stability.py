@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
+from p4price.laws import Traffic
 from p4price.settings import Port
-from p4price.stability.region import Traffic, instability
+from p4price.stability.region import instability
 from p4price_lab.plan.crowding import crowding_notes
 from p4price_lab.plan.flows import FlowGroup
 from p4price_lab.scenario import LinkEnd, Scenario

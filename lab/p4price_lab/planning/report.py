@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from p4price.base.units import MARKS_PER_WEIGHT, format_rate, format_time, rough_time
+from p4price.laws import DEFAULT_LAW
 from p4price.settings.describe import section
 from p4price.stability.nyquist import Crossing
 from p4price.stability.plan import Plan
@@ -71,8 +72,8 @@ def _settings(plan: Plan) -> Iterator[str]:
         keys = f"target: {format_time(goal.target)}"
         if goal != Goal.for_target(goal.target):
             keys += f", max_rtt: {rough_time(goal.max_rtt)}"
-        yield f"Tuned    queue: {{law: sbrm, {keys}}}"
-    yield f"Fixed    queue: {{law: sbrm, {fixed}}}" + suits
+        yield f"Tuned    queue: {{law: {DEFAULT_LAW}, {keys}}}"
+    yield f"Fixed    queue: {{law: {DEFAULT_LAW}, {fixed}}}" + suits
     marks = plan.weight * MARKS_PER_WEIGHT
     yield f"Weights  weight_scale: {plan.weight:.3g}  ({marks:.3g} marks/s for a weight of 1)"
 

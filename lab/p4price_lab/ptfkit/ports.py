@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from p4price.laws import DEFAULT_LAW
 from p4price_lab.ptfkit.frames import FULL_FRAME
 
 # A price of 100 on an empty queue, which marks every packet.
-TOP_PRICE = {"law": "sbrm", "classic": "same", "gamma": 1, "b0": -100}
+TOP_PRICE = {"law": DEFAULT_LAW, "classic": "same", "gamma": 1, "b0": -100}
 
 
 def port_at(

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from p4price.queueing.dscps import DEFAULT_DELAY_DSCPS, PRICED_DELAY_DSCP
 from p4price.settings.describe import bound_notes
-from p4price.settings.queue import DEFAULT_DELAY_DSCPS, PRICED_DELAY_DSCP
 from p4price_lab.scenario.model.flow import Flow
 from p4price_lab.scenario.topology import LinkEnd
 

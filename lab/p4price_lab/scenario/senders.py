@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from p4price.base.problems import joined
 from p4price.base.units import MARKS_PER_WEIGHT
-from p4price.settings.queue import DEFAULT_MCP_PERIOD, LAW_KEYS
+from p4price.laws import link_laws
+from p4price.laws.price import PHI
 from p4price_hosts.declaration import Hop, SenderLaw, giving
 from p4price_hosts.laws import sender_laws
 from p4price_hosts.sender import Sender
@@ -15,8 +16,7 @@ from p4price_lab.scenario.topology import LinkEnd, PortId
 _READABLE = (0.05, 0.99)
 _SIGNAL_NAMES = {"ecn": "ECN marks", "four-bits": "four bits", "explicit": "an explicit price"}
 _REPORTS = ("load-code", "bandwidth")  # the signals that tell no price
-_SIGNALS = {name: "ecn" for name in LAW_KEYS if name != "none"}
-_SIGNALS |= {"rem4": "four-bits", "epf": "explicit", "mcp": "load-code", "bandwidth": "bandwidth"}
+_SIGNALS = {name: law.signal.value for name, law in link_laws().items()}
 
 Fault = tuple[str, str]  # the flow's key that is at fault, and why
 
@@ -89,7 +89,7 @@ def _path(hops: list[LinkEnd]) -> list[Hop]:
             law=(queue := end.link.queue).law,
             signal=_SIGNALS.get(queue.law),
             phi=queue.base,
-            setting={"t_avg": queue.t_avg or DEFAULT_MCP_PERIOD}.get,
+            setting=queue.value,
         )
         for end in hops
     ]
@@ -123,7 +123,7 @@ def _decodable(law: SenderLaw) -> list[str]:
     return [
         name
         for name, signal in _SIGNALS.items()
-        if "phi" in LAW_KEYS[name] or (signal == "explicit" and signal in law.signals)
+        if PHI in link_laws()[name].keys or (signal == "explicit" and signal in law.signals)
     ]
 
 

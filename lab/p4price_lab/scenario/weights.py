@@ -24,7 +24,7 @@ def peak_demands(scenario: Scenario, topology: Topology) -> dict[PortId, float]:
     demands: dict[PortId, list[tuple[Flow, float]]] = defaultdict(list)
     for flow in (flow for flow in scenario.flows if flow.pays_by_time):
         for end in topology.hops(flow.source, flow.destination):
-            if end.link.queue.is_priced and end.settings.rate:
+            if end.link.queue.has_law and end.settings.rate:
                 packets_per_s = end.settings.rate / 8 / end.settings.frame_bytes
                 demands[end.id].append((flow, flow.weight * MARKS_PER_WEIGHT / packets_per_s))
     return {port: peak_sum(scenario, amounts) for port, amounts in demands.items()}

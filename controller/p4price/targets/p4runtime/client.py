@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import grpc
 from google.protobuf import text_format
 
+from p4price.control.encoder import Encoder, v1model_encoder
 from p4price.errors import P4PriceError
 from p4price.pipeline import Pipeline
 from p4price.proto import code_pb2, p4runtime_pb2_grpc, status_pb2
@@ -182,8 +183,9 @@ class Client:
     def has_table(self, table: str) -> bool:
         return self._schema.has_table(table)
 
-    def table_size(self, table: str) -> int | None:
-        return self._schema.table_size(table)
+    @cached_property
+    def encoder(self) -> Encoder:
+        return v1model_encoder()
 
     def read_entries(self, table: str) -> list[Entry]:
         return self.read_as_written(table)

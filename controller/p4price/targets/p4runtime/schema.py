@@ -53,9 +53,6 @@ class Schema:
     def table_id(self, name: str) -> int:
         return _find(self._keys, name, "table").id
 
-    def table_size(self, name: str) -> int:
-        return _find(self._tables, name, "table").size
-
     def counter_id(self, name: str) -> int:
         return _find(self._counters, name, "counter").preamble.id
 

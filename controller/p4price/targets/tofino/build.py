@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from p4price.base.processes import run
 from p4price.errors import P4PriceError
+from p4price.mechanisms.tofino import PROFILES
 from p4price.pipeline import (
     HASH_NAME,
     find_compiler,
@@ -23,7 +24,7 @@ from p4price.pipeline import (
     without_sources,
     write_stamped,
 )
-from p4price.settings.tofino import CHIPS, PROFILES
+from p4price.settings.tofino import CHIPS
 from p4price.targets.tofino import outputs
 from p4price.targets.tofino.device_config import PIPELINE, device_config
 from p4price.targets.tofino.usage import read_usage, summary

@@ -1,10 +1,12 @@
 """A session with bf_switchd: P4Runtime for the tables, and BF Runtime for the queues."""
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from p4price.base.addresses import join_address, split_address
+from p4price.control.encoder import Encoder
 from p4price.control.forwarding import FORWARDING_TABLES
 from p4price.control.reconcile import reconcile
 from p4price.errors import InputError, P4PriceError
@@ -17,17 +19,16 @@ from p4price.targets.p4runtime.client import RECORD_TABLE, Client
 from p4price.targets.p4runtime.programs import signatures
 from p4price.targets.tofino import pages
 from p4price.targets.tofino.bfrt import BfRuntime
+from p4price.targets.tofino.encoder import TABLES
 from p4price.targets.tofino.outputs import P4INFO_NAME, TWIN, load_build, load_compiled
 from p4price.targets.tofino.switch import TofinoSwitch
-from p4price.targets.tofino.tables import TABLES
 from p4price.targets.tofino.traffic import TofinoManager
 from p4price.targets.v1model.own_program import parse_p4info
 
 
 class TofinoClient(Client):
-    """Its entries and counters are v1model's, as every other Client's are."""
+    """Its counters are laid out as v1model's, as every other Client's are."""
 
-    masks_flow_hash = TofinoSwitch.masks_flow_hash
     record_bytes = pages.MOST_BYTES
     # The PI library that the SDE pins is older than P4Runtime's shortest byte strings.
     _pads_values = True
@@ -48,8 +49,9 @@ class TofinoClient(Client):
         self._runtime.close()
         super().close()
 
-    def table_size(self, table: str) -> int | None:
-        return self.manager.table_size(table)
+    @cached_property
+    def encoder(self) -> Encoder:
+        return self.manager.encoder
 
     def read_entries(self, table: str) -> list[Entry]:
         return self.manager.read_entries(table)

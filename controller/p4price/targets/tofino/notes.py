@@ -1,42 +1,28 @@
-"""Keeps a v1model entry in the last parameters of the Tofino entry that was made from it."""
+"""Keeps an entry's metadata in its last parameters, which take no room on the chip.
 
-from functools import cache
+The PI library that the SDE pins is older than `TableEntry.metadata`, and would drop it.
+"""
 
-from p4price.laws.base import CHOICE_TABLE
-from p4price.pipeline import load_pipeline
+from dataclasses import replace
+
 from p4price.switch import Entry
-from p4price.targets.p4runtime.schema import Schema
 
-_PARTS, _PART_BITS = 4, 128  # as NOTE in p4src/tna/sizes.p4
-
-
-def to_note(entry: Entry) -> tuple[int, ...]:
-    note = 0
-    for (_, bits), value in zip(_params()[entry.action], entry.params, strict=True):
-        note = note << bits | value
-    assert note >> _PARTS * _PART_BITS == 0, "v1model's action has outgrown the note"
-    return tuple((note >> part * _PART_BITS) % (1 << _PART_BITS) for part in range(_PARTS))
+PARAMS = ("note_0", "note_1", "note_2", "note_3")  # as NOTE in p4src/tna/sizes.p4
+_PART_BYTES = 16
+BYTES = len(PARAMS) * _PART_BYTES
 
 
-def from_note(entry: Entry) -> Entry:
-    action = "use_law" if entry.table == CHOICE_TABLE else entry.action
-    note = sum(value << part * _PART_BITS for part, value in enumerate(entry.params[-_PARTS:]))
-    values = []
-    for _, bits in reversed(_params()[action]):
-        note, value = divmod(note, 1 << bits)
-        values.append(value)
-    return Entry(entry.table, entry.match, action, tuple(reversed(values)))
+def to_chip(entry: Entry) -> Entry:
+    if not entry.metadata:
+        return entry
+    assert len(entry.metadata) == BYTES, "these values have outgrown the note"
+    parts = (entry.metadata[at : at + _PART_BYTES] for at in range(0, BYTES, _PART_BYTES))
+    params = (*entry.params, *(int.from_bytes(part, "big") for part in parts))
+    return Entry(entry.table, entry.match, entry.action, params)
 
 
-def named(entry: Entry) -> dict[str, int]:
-    """A v1model entry's parameters, by their names in the P4 source."""
-    return dict(zip((name for name, _ in _params()[entry.action]), entry.params, strict=True))
-
-
-@cache
-def _params() -> dict[str, list[tuple[str, int]]]:
-    p4info = Schema(load_pipeline().p4info_path.read_text()).p4info
-    return {
-        action.preamble.name: [(param.name, param.bitwidth) for param in action.params]
-        for action in p4info.actions
-    }
+def from_chip(entry: Entry) -> Entry:
+    """For an entry whose action has a note."""
+    own, parts = entry.params[: -len(PARAMS)], entry.params[-len(PARAMS) :]
+    metadata = b"".join(part.to_bytes(_PART_BYTES, "big") for part in parts)
+    return replace(entry, params=own, metadata=metadata)

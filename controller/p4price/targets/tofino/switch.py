@@ -1,17 +1,24 @@
-"""Makes a Tofino program and its traffic manager look like the v1model pipeline and its own.
-
-So the laws, the services and the tuner are the same code on every target.
-"""
+"""A Tofino program and its traffic manager, behind the controller's interfaces."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
-from p4price.queueing.base import SERVICE_TABLE
-from p4price.switch import Cell, Count, Entry, QueueLoad, Shape, Share, Switch, Update
+from p4price.control.encoder import CHOOSING_TABLES, LAW_TABLES, queue_of
+from p4price.laws.backlog import BacklogValues
+from p4price.laws.base import CHOICE_TABLE
+from p4price.laws.price import PriceValues
+from p4price.laws.price_rule import RuleValues
+from p4price.mechanisms.values import Values
+from p4price.queueing.base import SERVICE_TABLE, ClassValues
+from p4price.queueing.rate_delay import RateDelayValues
+from p4price.queueing.slow_start import SplitBufferValues
+from p4price.switch import Cell, Change, Count, Entry, QueueLoad, Shape, Share, Switch, Update
 from p4price.targets.p4runtime.schema import Schema
+from p4price.targets.tofino import notes
 from p4price.targets.tofino.counters import Counters
-from p4price.targets.tofino.notes import named
-from p4price.targets.tofino.tables import Tables
+from p4price.targets.tofino.encoder import TnaEncoder, price_per_level
+
+_PRICE_TABLES = (BacklogValues.table, RuleValues.table)
 
 
 class Queues(Protocol):
@@ -24,37 +31,48 @@ class Queues(Protocol):
 
 
 class TofinoSwitch:
-    """Both the `Switch` and the `WeightedManager` of a SwitchController.
+    """Both the `Switch` and the `WeightedManager` of a SwitchController, which needs its `encoder`.
 
     On v1model the pipeline keeps each class to its part of the buffer. Here the queues do, so
     their limits come from the port's entry.
     """
 
-    masks_flow_hash = True  # so a class's slots must be a power of two
-
     def __init__(self, chip: Switch, schema: Schema, queues: Queues, gap_bytes: int) -> None:
-        sizes = {counter.preamble.name: counter.size for counter in schema.p4info.counters}
+        self.encoder = TnaEncoder(schema)
+        self._chip = chip
         self._queues = queues
-        self._tables = tables = Tables(chip, schema, sizes["sent"])
         self._counters = Counters(
-            chip, sizes["sent"], gap_bytes, queues.overflows, tables.prices_per_level
+            chip, self.encoder.queue_ids, gap_bytes, queues.overflows, self._prices_per_level
         )
         self._shares: dict[int, list[Share]] = {}
-
-    def table_size(self, table: str) -> int | None:
-        return self._tables.size(table)
+        # What was last read or written, by table and queue.
+        self._held: dict[str, dict[int, Values | None]] = {
+            table: {} for table in (SERVICE_TABLE, *_PRICE_TABLES)
+        }
+        self._is_writer = False  # so that nobody else retunes
 
     def read_entries(self, table: str) -> list[Entry]:
-        return self._tables.read(table)
+        entries = self._chip.read_entries(table)
+        if table in CHOOSING_TABLES or table in LAW_TABLES:
+            entries = list(map(notes.from_chip, entries))
+        if table in self._held:
+            self._held[table] = {queue_of(entry): self.encoder.decode(entry) for entry in entries}
+        if table == CHOICE_TABLE:  # a controller is taking stock, perhaps after another one
+            self._is_writer = False
+        return entries
 
     def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
         return self._counters.read(cells)
 
     def write(self, updates: Sequence[Update]) -> None:
-        self._tables.write(updates)
-        for _, entry in updates:
-            if entry.table == SERVICE_TABLE and isinstance(port := entry.match[0], int):
-                self._split_buffer(port)
+        self._chip.write([Update(change, notes.to_chip(entry)) for change, entry in updates])
+        self._is_writer = True
+        for change, entry in updates:
+            if entry.table in self._held:
+                values = None if change is Change.DELETE else self.encoder.unpack(entry)
+                self._held[entry.table][queue_of(entry)] = values
+            if entry.table == SERVICE_TABLE:
+                self._split_buffer(queue_of(entry))
 
     def shape(self, port: int, shape: Shape) -> None:
         self._queues.shape(port, shape)
@@ -63,7 +81,7 @@ class TofinoSwitch:
             self._split_buffer(port)
 
     def share(self, port: int, shares: Sequence[Share]) -> None:
-        limits = self._limits(port, "serve_by_class") or [share.buffer_bytes for share in shares]
+        limits = self._limits(port, RateDelayValues) or [share.buffer_bytes for share in shares]
         self._share(
             port,
             [Share(s.weight, size, s.max_wait) for s, size in zip(shares, limits, strict=True)],
@@ -75,15 +93,20 @@ class TofinoSwitch:
     def observe_queues(self, port: int, loads: Sequence[QueueLoad]) -> None:
         """And it lends by itself."""
 
-    def _limits(self, port: int, action: str) -> list[int]:
-        entry = self._tables.stated(SERVICE_TABLE, port)
-        if entry is None or entry.action != action:
-            return []
-        return [named(entry)[key] for key in ("bytes_0", "bytes_1")]
+    def _prices_per_level(self) -> dict[int, float]:
+        """By queue. An onlooker has to ask the chip each time, as the controller retunes."""
+        for table in () if self._is_writer else self.encoder.present(_PRICE_TABLES):
+            self.read_entries(table)
+        held = (pair for table in _PRICE_TABLES for pair in self._held[table].items())
+        return {queue: price_per_level(v) for queue, v in held if isinstance(v, PriceValues)}
+
+    def _limits(self, port: int, kind: type[ClassValues]) -> list[int]:
+        values = self._held[SERVICE_TABLE].get(port)
+        return [values.bytes_0, values.bytes_1] if isinstance(values, kind) else []
 
     def _split_buffer(self, port: int) -> None:
-        """TMD. Served in proportion to their sizes, full queues delay alike, as in one FIFO."""
-        if limits := self._limits(port, "split_buffer"):
+        """Served in proportion to their sizes, full queues delay alike, as in one FIFO."""
+        if limits := self._limits(port, SplitBufferValues):
             self._share(port, [Share(size, size) for size in limits])
 
     def _share(self, port: int, shares: list[Share]) -> None:

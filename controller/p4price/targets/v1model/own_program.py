@@ -6,7 +6,7 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from p4price.control.port_control import PORT_TABLES
+from p4price.control.encoder import PORT_TABLES
 from p4price.errors import InputError, P4PriceError
 from p4price.mechanisms.lookups import STATIC_TABLES
 from p4price.pipeline import Pipeline, load_pipeline
@@ -42,7 +42,7 @@ def checked_pipeline(program: Program) -> Pipeline:
     theirs = signatures(p4info)
     wanted = signatures(parse_p4info(str(load_pipeline().p4info_path)))
     for table in (*PORT_TABLES, *STATIC_TABLES):
-        if theirs.get(table) != wanted[table]:
+        if table in wanted and theirs.get(table) != wanted[table]:
             fault = "differs from this version's" if table in theirs else "is missing"
             raise InputError(
                 f"{program.p4info}: the table {table} {fault}; "

@@ -12,7 +12,6 @@ from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
 from p4price.base.model import Model
 from p4price.base.units import Buffer
 from p4price.settings.document import Document
-from p4price.settings.queue import LAW_KEYS, SERVICE_KEYS
 from p4price_lab.scenario import Flow, Link, LinkQueue, Scenario
 from p4price_lab.scenario.model.scenario import Origin
 from p4price_lab.scenario.model.sender_keys import SENDER_KEYS
@@ -99,36 +98,15 @@ def _field_names(model: type[Model]) -> dict[str, str]:
 
 
 def _defaults(model: Model) -> dict[str, Any]:
-    values = vars(model) | (_implied(model) if isinstance(model, LinkQueue) else {})
+    values = vars(model) | (model.implied() if isinstance(model, LinkQueue) else {})
     names = _field_names(type(model)).items()
     return {key: values.get(name) for key, name in names if name not in model.model_fields_set}
-
-
-def _implied(queue: LinkQueue) -> dict[str, Any]:
-    """What a queue's keys stand for when they are left at None."""
-    values: dict[str, Any] = {}
-    if queue.price_rule:
-        values["rule"] = queue.price_rule
-    if "phi" in LAW_KEYS.get(queue.law, ()):
-        values["phi"] = queue.base
-    keys = SERVICE_KEYS.get(queue.service, ())
-    if keys or queue.count_flows:
-        values["count_acks"] = queue.counts_acks
-    if "k" in keys and not queue.k_range:
-        values["k"] = queue.ratio
-    if "d" in keys and not queue.d_range:
-        values["d"] = queue.bound
-    if "delay_dscps" in keys:
-        values["delay_dscps"] = queue.class_d_dscps
-    return values
 
 
 def _takes(model: Model, key: str) -> bool:
     """Whether the key means anything beside the entry's others."""
     if isinstance(model, LinkQueue):
-        if any(key in keys for keys in SERVICE_KEYS.values()):
-            return model.service != "fifo" or model.count_flows
-        return key in ("law", "service") or model.is_priced
+        return model.takes(key)
     if isinstance(model, Flow):
         for table, kind in ((TRAFFIC_KEYS, model.traffic), (SENDER_KEYS, model.sender)):
             if any(key in keys for keys in table.values()):

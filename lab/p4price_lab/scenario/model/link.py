@@ -23,10 +23,6 @@ class LinkQueue(Queue):
     def is_rival(self) -> bool:
         return self.law in RIVAL_LAWS
 
-    @property
-    def is_priced(self) -> bool:
-        return self.law != "none" and not self.is_rival
-
     def _pipeline_keys(self) -> list[str]:
         asked = {"service": self.classes, "count_flows": self.count_flows, "observe": self.observe}
         return [key for key, is_on in asked.items() if is_on]
@@ -38,7 +34,7 @@ class LinkQueue(Queue):
             for key in self._given(*SERVICE_PARAMETERS) + self._pipeline_keys():
                 yield Problem((key,), f"{self.law} runs in place of our queues; remove '{key}'")
             return
-        if self.is_priced and not self.ecn:
+        if self.has_law and not self.ecn:
             yield Problem(("ecn",), f"{self.law} always marks with ECN; remove this key")
         yield from super()._problems()
 
@@ -59,7 +55,7 @@ class Link(LinkSettings):
     def port(self, mtu: int, mac: int | None = None, *, on_switch: bool = True) -> Port:
         """The settings of one end. Only a switch prices; a rival is not the pipeline's to run."""
         queue = Queue()
-        if on_switch and (self.queue.is_priced or self.queue.classes or self.queue.count_flows):
+        if on_switch and (self.queue.has_law or self.queue.classes or self.queue.count_flows):
             queue = Queue(**self.queue.model_dump(exclude={"ecn"}, exclude_unset=True))
         return Port(
             rate=self.rate, buffer=self.buffer, mtu=mtu, mac=mac, queue=queue, trusted=self.trusted

@@ -3,29 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from p4price.queueing.dscps import DEFAULT_DELAY_DSCPS, dscp_set
 from p4price.queueing.flows import FLOW_SLOTS, PAPER_SLOTS, Vectors
+from p4price.queueing.trust import FAIRNESS_REQUEST, LOCAL_POOL, Distrust
 from p4price.settings import Port
-from p4price.settings.queue import DEFAULT_DELAY_DSCPS
-from p4price.switch import Entry
-
-TRUST_TABLE = "untrusted_ports"
-
-LOCAL_POOL = range(3, 64, 4)
-MCP_REQUEST = 0x30  # the fairing and this-path bits
 
 
 class Allotment(NamedTuple):
-    vectors: Vectors | None = None  # if it counts flows
-    cleared_dscps: int = 0  # if it is untrusted: a mask of the DSCPs that ask for class D
-
-    def trust_entries(self, port: int) -> list[Entry]:
-        if not self.cleared_dscps:
-            return []
-        return [Entry(TRUST_TABLE, (port,), "distrust", (self.cleared_dscps,))]
-
-
-def dscp_mask(dscps: Iterable[int]) -> int:
-    return sum(1 << dscp for dscp in set(dscps))
+    vectors: Vectors | None  # if it counts flows
+    distrust: Distrust | None  # if it is untrusted
 
 
 def allot(
@@ -40,9 +26,10 @@ def allot(
     # The default goes too, for the sake of the switches further on.
     named = (dscp for queue in queues.values() for dscp in queue.class_d_dscps)
     asking = {*DEFAULT_DELAY_DSCPS, *named, *cleared_dscps}
-    # Nor may a DSCP turn into one of these as it loses MCP's request.
-    cleared = dscp_mask(asking | {dscp for dscp in LOCAL_POOL if dscp & ~MCP_REQUEST in asking})
+    # Nor may a DSCP turn into one of these as it loses its request for fairness.
+    asking |= {dscp for dscp in LOCAL_POOL if dscp & ~FAIRNESS_REQUEST in asking}
+    distrust = Distrust(dscp_set(asking))
     return {
-        number: Allotment(vectors.get(number), 0 if port.trusted else cleared)
+        number: Allotment(vectors.get(number), None if port.trusted else distrust)
         for number, port in ports.items()
     }

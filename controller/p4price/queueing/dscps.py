@@ -1,12 +1,17 @@
 """The DSCPs that ask for class D, by number or by name."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from p4price.base import units
 from p4price.base.problems import quoted
+from p4price.mechanisms.values import DscpSet
+
+PRICED_DELAY_DSCP = 4  # as in p4src/shared/constants.p4
+DEFAULT_DELAY_DSCPS = (PRICED_DELAY_DSCP, 44, 45, 46)  # and VOICE-ADMIT, NQB and EF
 
 _NAMES = {
     "le": 1,
@@ -17,6 +22,14 @@ _NAMES = {
     **{f"af{rank}{drop}": 8 * rank + 2 * drop for rank in range(1, 5) for drop in range(1, 4)},
 }
 _RESERVED = {0: "unmarked traffic", 3: "what priced flows send"}
+
+
+def dscp_set(dscps: Iterable[int]) -> DscpSet:
+    return DscpSet(sum(1 << dscp for dscp in set(dscps)))
+
+
+def dscps_in(dscps: DscpSet) -> list[int]:
+    return [dscp for dscp in range(64) if dscps >> dscp & 1]
 
 
 def _number(text: str) -> int:
@@ -41,6 +54,7 @@ def _dscp(value: object) -> int:
 
 
 def _dscps(value: object) -> tuple[int, ...]:
+    """numbers other than 0 and 3 (`46`, `0x2e`), or names such as `ef`, `cs5` and `af41`"""
     values = value if isinstance(value, list | tuple) else [value]
     if not values:
         raise ValueError("give at least one DSCP, such as [4, ef]")

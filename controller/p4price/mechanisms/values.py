@@ -1,0 +1,39 @@
+"""What a mechanism asks of a switch, by name and in physical units."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NewType
+
+from p4price.switch import Entry
+
+DscpSet = NewType("DscpSet", int)  # bit i stands for DSCP i
+
+
+@dataclass(frozen=True)
+class Values(ABC):
+    """All that one entry holds for one queue, in seconds, bit/s, bytes and plain ratios.
+
+    A field is a float, a bool, an int of up to 32 bits, or a DscpSet.
+    """
+
+    table: ClassVar[str]
+    action: ClassVar[str]
+    lookup_tables: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def v1model(self) -> dict[str, int]:
+        """The action's parameters in p4src/v1model, by their names there."""
+
+    def lookups(self) -> Sequence[Entry]:
+        """The entries of v1model's `lookup_tables` that it needs. Ports may share them."""
+        return ()
+
+
+def fixed(value: float, fraction_bits: int, *, bits: int) -> int:
+    """Unsigned fixed point that saturates at both ends."""
+    return round(min(max(value * (1 << fraction_bits), 0), (1 << bits) - 1))
+
+
+def micros(seconds: float) -> int:
+    return fixed(seconds * 1e6, 0, bits=32)
