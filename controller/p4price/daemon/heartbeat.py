@@ -19,30 +19,50 @@ _SILENCE_SECONDS = 1.2
 _SILENT_READINGS = 6  # or a stall of the switch, or of the standby itself, would pass for silence
 
 
+_clients: set[Client] = set()
+_lock = threading.Lock()
+_numbers = count(1)
+_thread: threading.Thread | None = None
+
+
 @contextmanager
 def beating(client: Client) -> Iterator[None]:
-    """In a thread of its own, so that the beat goes on through a long write.
+    """In another thread, so that the beat goes on through a long write.
 
     Load the pipeline first: a read or a write that meets the first load crashes BMv2.
     """
-    done = threading.Event()
-
-    def beat() -> None:
-        is_accepted = False  # until then it must not share, and so fail, a write of entries
-        for number in count(1):
-            # The driver finds a failure for itself. ValueError is gRPC's for a closed channel.
-            with suppress(P4PriceError, ValueError):
-                client.check_session()
-                client.write_counter(HEARTBEAT, Count(number, 0), may_wait=is_accepted)
-                is_accepted = True
-            if done.wait(_BEAT_SECONDS):
-                return
-
-    threading.Thread(target=beat, daemon=True).start()
+    global _thread
+    with _lock:
+        _clients.add(client)
+        if _thread is None:
+            _thread = threading.Thread(target=_beat_for_all, name="heartbeat", daemon=True)
+            _thread.start()
+        _beat(client)
     try:
         yield
     finally:
-        done.set()
+        with _lock:
+            _clients.remove(client)
+
+
+def _beat(client: Client) -> None:
+    # The driver finds a failure for itself. ValueError is gRPC's for a closed channel.
+    with suppress(P4PriceError, ValueError):
+        client.check_session()
+        client.post_counter(HEARTBEAT, Count(next(_numbers), 0))
+
+
+def _beat_for_all() -> None:
+    """One thread does, since waking costs more than a beat. No beat waits for its switch."""
+    global _thread
+    while True:
+        time.sleep(_BEAT_SECONDS)
+        with _lock:
+            if not _clients:
+                _thread = None
+                return
+            for client in _clients:
+                _beat(client)
 
 
 class Pulse:

@@ -66,9 +66,11 @@ class Client:
         self._is_secure = tls is not None
         self.channel = open_channel(address, tls)
         self._stub = p4runtime_pb2_grpc.P4RuntimeStub(self.channel)
+        self._read = self.channel.unary_stream("/p4.v1.P4Runtime/Read")  # leaves both unparsed
         self._poll = lru_cache(maxsize=8)(self._make_poll)
         self._deferred: p4rt.Update | None = None  # goes with the next write of entries
         self._is_writing = False
+        self._posted: Any = None  # the future of the last counter that went alone
         self._bid: Bid | None = None
         self._election_id = as_message(FIRST_ID)
 
@@ -219,19 +221,17 @@ class Client:
         return _decoded(self._schema, table, self._read_table(table))
 
     def _read_table(self, table: str) -> bytes:
-        """As one serialised ReadResponse, which can be a cache's key."""
         request = p4rt.ReadRequest(device_id=self._device_id)
         request.entities.add().table_entry.table_id = self._schema.table_id(table)
         with self.doing(f"reading table {table}"):
-            replies = self._stub.Read(request, timeout=self.call_timeout)
-            return b"".join(reply.SerializeToString() for reply in replies)
+            return b"".join(self._read(request.SerializeToString(), timeout=self.call_timeout))
 
     def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
         if not cells:
             return []
         poll = self._poll(tuple(cells))
         with self.doing("reading counters"):
-            replies = list(self._stub.Read(poll.request, timeout=self.call_timeout))
+            replies = b"".join(self._read(poll.request, timeout=self.call_timeout))
         try:
             return poll.counts(replies)
         except KeyError:
@@ -249,9 +249,16 @@ class Client:
             except grpc.RpcError as error:
                 raise self._write_failure(batch, error) from error
 
-    def write_counter(self, cell: Cell, count: Count, *, may_wait: bool = False) -> None:
-        """If it may wait, and entries were written since the last call, it goes with the next."""
-        update, waits = p4rt.Update(type=p4rt.Update.MODIFY), may_wait and self._is_writing
+    def post_counter(self, cell: Cell, count: Count) -> None:
+        """Sets a cell without waiting, or does nothing while the last call is unanswered.
+
+        If entries were written since that call, it goes with the next. But one must first have gone
+        through alone, or a switch that refuses it would fail a write of entries.
+        """
+        if self._posted and not self._posted.done():
+            return
+        waits = self._is_writing and self._posted and self._posted.code() == grpc.StatusCode.OK
+        update = p4rt.Update(type=p4rt.Update.MODIFY)
         entry = update.entity.counter_entry
         entry.counter_id, entry.index.index = self._schema.counter_id(cell.counter), cell.position
         entry.data.packet_count, entry.data.byte_count = count
@@ -259,8 +266,7 @@ class Client:
         if not waits:
             request = self._write_request([])
             request.updates.append(update)
-            with self.doing(f"writing counter {cell.counter}"):
-                self._stub.Write(request, timeout=self.call_timeout)
+            self._posted = self._stub.Write.future(request, timeout=self.call_timeout)
 
     @contextmanager
     def doing(self, task: str) -> Iterator[None]:
