@@ -20,6 +20,9 @@ from p4price.proto import p4runtime_pb2 as p4rt
 
 # Just above p4runtime-shell's default of (1, 0): a shell opened beside us can look, and we go on.
 FIRST_ID = 1 << 64 | 1
+# A thread that waits on a stream wakes this often to look for signals. At gRPC's own 0.1 s, idle
+# streams take a twentieth of a controller's CPU. There is no option for it.
+grpc._common.MAXIMUM_WAIT_TIMEOUT = 1.0
 
 
 class NotPrimaryError(P4PriceError):
