@@ -1,4 +1,4 @@
-"""What a sender law's declaration says. docs/senders.md has the recipe for a new one."""
+"""What a sender law's declaration says. docs/own-sender.md has the recipe for a new one."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,11 +6,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from p4price.base.resources import resource
-from p4price_hosts.keys import Key, Number
+from p4price.base.units import MARKS_PER_WEIGHT
+from p4price_hosts.keys import Flag, Key, Number
 
 MARKS_A_SECOND = "marks a second"
 # A law that lists this key, with a default of its own, lets a scenario set it.
 BETA = Number("beta", "A new sample's share in the average round trip.", 1 / 64, 1e-4, 1)
+GAIN = Number("k", "The gain. Each law has a default.", None, 2**-16, 1)
+COMMON_KEYS = (
+    Number("marks_per_second", "w, the willingness to pay.", MARKS_PER_WEIGHT, 2**-16, 2**27),
+    Number(
+        "weight", "In place of w, for a law whose weight is not marks a second.", 1, 2**-10, 2**20
+    ),
+    GAIN,
+    Number("min_window", "In packets. By default 0.05.", None, 2**-10, 2**26),
+    Number("initial_window", "In packets. By default 10.", None, 2**-10, 2**26),
+    Flag("slow_start", "Whether it begins with slow start.", True),
+    Flag("paced", "A window under one packet is paced either way.", True),
+    Number("phi", "The path's base. By default 1000, or e with `explicit`.", None, 1.00001, 1e12),
+    BETA,
+)
 
 Values = Mapping[str, Any]
 
@@ -45,7 +60,7 @@ class SenderLaw:
     weight: str | None = MARKS_A_SECOND  # what its weight is; None if it pays no price
     least_weight: float = 0
     aim: str | None = None  # what its share follows, if not its weight
-    least_window: float | None = 0.05  # in packets, by default; None if as TCP's
+    least_window: float | None = 0.05  # in packets, for `check`'s notes; None if as TCP's
     ignores: Sequence[str] = ()  # the common keys that mean nothing to it
     model: str | None = None  # its source in the stability model
 

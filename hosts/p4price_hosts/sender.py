@@ -6,25 +6,10 @@ from typing import Any
 
 from p4price.base.units import MARKS_PER_WEIGHT
 from p4price.errors import InputError
-from p4price_hosts.declaration import BETA, SenderLaw
-from p4price_hosts.keys import ONE, Flag, Key, Number
+from p4price_hosts.declaration import COMMON_KEYS, SenderLaw
+from p4price_hosts.keys import ONE, Key
 from p4price_hosts.laws import DEFAULT_LAW, sender_laws
 from p4price_hosts.native import enum_value, ffi
-
-GAIN = Number("k", "The gain. Each law has a default.", None, 2**-16, 1)
-COMMON_KEYS = (
-    Number("marks_per_second", "w, the willingness to pay.", MARKS_PER_WEIGHT, 2**-16, 2**27),
-    Number(
-        "weight", "In place of w, for a law whose weight is not marks a second.", 1, 2**-10, 2**20
-    ),
-    GAIN,
-    Number("min_window", "In packets. By default 0.05.", None, 2**-10, 2**26),
-    Number("initial_window", "In packets. By default 10.", None, 2**-10, 2**26),
-    Flag("slow_start", "Whether it begins with slow start.", True),
-    Flag("paced", "A window under one packet is paced either way.", True),
-    Number("phi", "The path's base. By default 1000, or e with `explicit`.", None, 1.00001, 1e12),
-    BETA,
-)
 
 
 class Sender(SimpleNamespace):

@@ -5,7 +5,7 @@ Only the subcommand that was typed is imported, so a switch, a controller or a h
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 
 import typer
@@ -61,10 +61,11 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
 def main() -> None:
     if os.geteuid() == 0 and invoker():  # `sudo -E` keeps HOME, where root must leave nothing
         os.environ.setdefault("MPLCONFIGDIR", os.path.expanduser("~root/.cache/matplotlib"))
-    run_app(build_app(COMMANDS.keys() & sys.argv[1:2] or COMMANDS))
+    # Importing a command can fail too, if a plug-in is broken.
+    run_app(lambda: build_app(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)())
 
 
-def run_app(app: typer.Typer) -> None:
+def run_app(app: Callable[[], object]) -> None:
     try:
         app()
     except P4PriceError as error:

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 
 from p4price.base.plugins import declared
 from p4price.errors import InputError
-from p4price_hosts.declaration import SenderLaw
+from p4price_hosts.declaration import BETA, COMMON_KEYS, SenderLaw
 from p4price_hosts.stock import STOCK_TCP
 
 DEFAULT_LAW = "price"  # number 0, which a socket runs if it only names our algorithm
 
 _NAME = re.compile("[a-z][a-z0-9]*(-[a-z0-9]+)*")
+_TAKEN = {"law", "signal", *(key.name for key in COMMON_KEYS if key is not BETA)}
 
 
 @functools.cache
@@ -38,4 +39,12 @@ def _fault(law: SenderLaw) -> str | None:
         return "needs a name of small letters, digits and hyphens"
     if law.name in STOCK_TCP and not law.stands_in:
         return "has the name of one of Linux's algorithms"
+    for key in (*law.keys, *law.flow_keys):
+        if key.name in _TAKEN:
+            return f"declares {key.name!r}, a key that every sender has"
+        try:
+            if key.default is not None:
+                key.check(key.default)
+        except InputError as error:
+            return f"has a bad default: {error}"
     return None if law.header.is_file() else f"has no header {law.header}"

@@ -12,7 +12,7 @@ from p4price_lab.scenario.model.flow import Flow
 from p4price_lab.scenario.model.scenario import Scenario
 from p4price_lab.scenario.weights import peak_sum
 
-_PRICED_MIN_WINDOW = 0.05  # P4P_DEFAULT_MIN_WINDOW in hosts/laws/sender.h
+_PRICED_MIN_WINDOW = 0.05  # P4P_DEFAULT_MIN_WINDOW in hosts/laws/core/sender.h
 _TCP_MIN_WINDOW = 2
 # From this many marks asked for each packet sent, three packets in four are marked.
 _MOST_DEMAND = 3

@@ -16,10 +16,9 @@ from pydantic import (
 from p4price.base import fields, units
 from p4price.base.problems import Problem
 from p4price.errors import InputError
-from p4price_hosts.declaration import SenderLaw
+from p4price_hosts.declaration import GAIN, SenderLaw
 from p4price_hosts.keys import Choice, Count, Key, Number, Rate, Time
 from p4price_hosts.laws import DEFAULT_LAW, own_senders, sender_laws
-from p4price_hosts.sender import GAIN
 from p4price_hosts.stock import STOCK_TCP, StockTcp
 from p4price_lab.scenario.model.traffic_keys import TrafficKeys
 
