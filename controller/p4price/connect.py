@@ -70,6 +70,8 @@ class Connection:
 
     def _check_unseen_program(self) -> None:
         client, manager = self.switch, self.manager
+        if isinstance(client, TofinoClient):
+            client.check_unseen_program()
         if isinstance(manager, Bmv2Manager) and not manager.is_free_for(client.program):
             raise OccupiedError(
                 f"{client.label} runs another program, or has entries, from outside P4Runtime."

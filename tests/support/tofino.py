@@ -70,6 +70,10 @@ class ChipQueues:
         self.speed = speed
         self.written = {}  # by table, pipe and key
         self.drops = {}  # by pipe, group and queue
+        self.loaded = []  # the names of programs that P4Runtime does not show
+
+    def programs(self):
+        return self.loaded
 
     def close(self):
         pass

@@ -6,7 +6,7 @@ import pytest
 
 from p4price.base.resources import resource
 from p4price.connect import connect, watch
-from p4price.errors import InputError, P4PriceError
+from p4price.errors import InputError, OccupiedError, P4PriceError
 from p4price.pipeline import HASH_NAME, load_pipeline
 from p4price.proto.p4runtime_pb2 import TableEntry
 from p4price.settings import SwitchSettings
@@ -57,6 +57,26 @@ def test_a_chip_is_loaded_configured_and_watched(build, queues):
             connection.switch._schema.fill(entry, Entry("wires", (0,), "forward", (1,)))
     assert (entry.match[0].exact.value, entry.action.action.params[0].value) == (b"\0\0", b"\0\1")
     assert queues.written["tm.port.sched_shaping", ALL_PIPES, 136]["max_rate"] == 40_000_000
+
+
+def test_a_program_from_outside_p4runtime_stays_unless_the_user_asks(build, queues):
+    queues.loaded = ["switch"]
+    with running_switch({}) as address:
+        settings = settings_of(build, address)
+        with pytest.raises(OccupiedError, match="runs switch, from out"), connect(settings, "s1"):
+            pass
+        with watch(settings, "s1") as onlooker:
+            assert not onlooker.has_any_pipeline()
+        with connect(settings, "s1", replace=True) as connection:
+            assert connection.switch.has_pipeline()
+
+
+def test_a_chip_that_does_not_say_what_it_runs_is_left_alone(build):
+    with running_switch({}) as address:  # which has no BF Runtime
+        tofino = {"profile": "prices", "build": str(build), "bfrt_port": address.split(":")[1]}
+        settings = SwitchSettings.model_validate({"address": address, "tofino": tofino})
+        with pytest.raises(OccupiedError, match="cannot see"), connect(settings, "s1"):
+            pass
 
 
 def test_a_missing_or_stale_build_is_never_loaded(build):

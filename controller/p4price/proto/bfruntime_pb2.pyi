@@ -7,6 +7,26 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class GetForwardingPipelineConfigRequest(_message.Message):
+    __slots__ = ("device_id", "client_id")
+    DEVICE_ID_FIELD_NUMBER: _ClassVar[int]
+    CLIENT_ID_FIELD_NUMBER: _ClassVar[int]
+    device_id: int
+    client_id: int
+    def __init__(self, device_id: _Optional[int] = ..., client_id: _Optional[int] = ...) -> None: ...
+
+class GetForwardingPipelineConfigResponse(_message.Message):
+    __slots__ = ("config",)
+    CONFIG_FIELD_NUMBER: _ClassVar[int]
+    config: _containers.RepeatedCompositeFieldContainer[ForwardingPipelineConfig]
+    def __init__(self, config: _Optional[_Iterable[_Union[ForwardingPipelineConfig, _Mapping]]] = ...) -> None: ...
+
+class ForwardingPipelineConfig(_message.Message):
+    __slots__ = ("p4_name",)
+    P4_NAME_FIELD_NUMBER: _ClassVar[int]
+    p4_name: str
+    def __init__(self, p4_name: _Optional[str] = ...) -> None: ...
+
 class ReadRequest(_message.Message):
     __slots__ = ("target", "client_id", "entities", "p4_name")
     TARGET_FIELD_NUMBER: _ClassVar[int]

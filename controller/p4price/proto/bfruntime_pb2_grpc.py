@@ -44,6 +44,11 @@ class BfRuntimeStub(object):
                 request_serializer=p4price_dot_proto_dot_bfruntime__pb2.WriteRequest.SerializeToString,
                 response_deserializer=p4price_dot_proto_dot_bfruntime__pb2.WriteResponse.FromString,
                 _registered_method=True)
+        self.GetForwardingPipelineConfig = channel.unary_unary(
+                '/bfrt_proto.BfRuntime/GetForwardingPipelineConfig',
+                request_serializer=p4price_dot_proto_dot_bfruntime__pb2.GetForwardingPipelineConfigRequest.SerializeToString,
+                response_deserializer=p4price_dot_proto_dot_bfruntime__pb2.GetForwardingPipelineConfigResponse.FromString,
+                _registered_method=True)
 
 
 class BfRuntimeServicer(object):
@@ -61,6 +66,12 @@ class BfRuntimeServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetForwardingPipelineConfig(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_BfRuntimeServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -73,6 +84,11 @@ def add_BfRuntimeServicer_to_server(servicer, server):
                     servicer.Write,
                     request_deserializer=p4price_dot_proto_dot_bfruntime__pb2.WriteRequest.FromString,
                     response_serializer=p4price_dot_proto_dot_bfruntime__pb2.WriteResponse.SerializeToString,
+            ),
+            'GetForwardingPipelineConfig': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetForwardingPipelineConfig,
+                    request_deserializer=p4price_dot_proto_dot_bfruntime__pb2.GetForwardingPipelineConfigRequest.FromString,
+                    response_serializer=p4price_dot_proto_dot_bfruntime__pb2.GetForwardingPipelineConfigResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -129,6 +145,33 @@ class BfRuntime(object):
             '/bfrt_proto.BfRuntime/Write',
             p4price_dot_proto_dot_bfruntime__pb2.WriteRequest.SerializeToString,
             p4price_dot_proto_dot_bfruntime__pb2.WriteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetForwardingPipelineConfig(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bfrt_proto.BfRuntime/GetForwardingPipelineConfig',
+            p4price_dot_proto_dot_bfruntime__pb2.GetForwardingPipelineConfigRequest.SerializeToString,
+            p4price_dot_proto_dot_bfruntime__pb2.GetForwardingPipelineConfigResponse.FromString,
             options,
             channel_credentials,
             insecure,

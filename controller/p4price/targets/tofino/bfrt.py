@@ -47,6 +47,17 @@ class BfRuntime:
     def close(self) -> None:
         self._channel.close()
 
+    def programs(self) -> list[str]:
+        """The names of those that the chip runs, however they were loaded."""
+        request = bfrt.GetForwardingPipelineConfigRequest(
+            device_id=self._device_id, client_id=self._client_id
+        )
+        try:
+            reply = self._stub.GetForwardingPipelineConfig(request, timeout=_TIMEOUT)
+        except grpc.RpcError as error:
+            raise self._failure("asking for its programs", error) from error
+        return [config.p4_name for config in reply.config]
+
     def modify(
         self, table: str, key: Row, data: Row, *, action: str = "", pipe: int = ALL_PIPES
     ) -> None:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from p4price.base.addresses import join_address, split_address
+from p4price.base.problems import listed
 from p4price.control.encoder import Encoder
 from p4price.control.forwarding import FORWARDING_TABLES
 from p4price.control.reconcile import reconcile
-from p4price.errors import InputError, P4PriceError
+from p4price.errors import InputError, OccupiedError, P4PriceError
 from p4price.laws.base import CHOICE_TABLE
 from p4price.pipeline import Pipeline
 from p4price.settings import SwitchSettings
@@ -44,6 +45,15 @@ class TofinoClient(Client):
         )
         queues = TofinoManager(self.label, self._runtime, chip)
         self.manager = TofinoSwitch(_AsItIs(self), self._schema, queues, chip.gap_bytes)
+
+    def check_unseen_program(self) -> None:
+        """For a chip that shows P4Runtime no program. Its name would not prove that one is ours."""
+        try:
+            names = self._runtime.programs()
+        except P4PriceError as error:
+            raise OccupiedError(f"{error} So it may run a program that we cannot see.") from error
+        if names:
+            raise OccupiedError(f"{self.label} runs {listed(names)}, from outside P4Runtime.")
 
     def close(self) -> None:
         self._runtime.close()
