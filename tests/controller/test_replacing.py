@@ -137,6 +137,18 @@ def test_an_older_pipeline_is_upgraded_unless_that_loses_something(site):
     assert len(site.installed("wires")) == 2
 
 
+def test_a_users_build_of_our_pipeline_is_not_taken_for_an_older_one(site):
+    ours, path = load_pipeline(), site.path.with_name("mine.json")
+    program = json.loads(ours.json_path.read_text())
+    path.write_text(json.dumps(program | {"edit": 1}))
+    site.save(program={"p4info": str(ours.p4info_path), "json": str(path)}, wires=[], ports={})
+    site.configure()
+    path.write_text(json.dumps(program | {"edit": 2}))
+    for network in (site.path, second_file(site)):
+        with pytest.raises(P4PriceError, match=r"differs from .* in its edit.*--replace"):
+            site.configure(network)
+
+
 def test_a_recompiled_action_is_found_and_a_moved_line_is_not(site):
     folder = shutil.copytree(resource("p4src/examples/compiled"), site.path.parent / "mine")
     files = {"p4info": "mine/l2_switch.p4info.txtpb", "json": "mine/l2_switch.json"}

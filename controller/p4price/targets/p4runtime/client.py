@@ -50,6 +50,7 @@ class Client:
 
     record_bytes = 1 << 20  # the most that `write_record` takes
     can_load = True
+    _is_ours = True  # and so may be upgraded unasked
     _pads_values = False
 
     def __init__(
@@ -62,7 +63,7 @@ class Client:
         self._device_id = device_id
         self.program = pipeline.json_path.read_bytes()
         self._schema = _schema_of(pipeline.p4info_path.read_text(), self._pads_values)
-        self._cookie = cookie_of(self.program)
+        self._cookie = cookie_of(self.program, is_ours=self._is_ours)
         self._is_secure = tls is not None
         self.channel = open_channel(address, tls)
         self._stub = p4runtime_pb2_grpc.P4RuntimeStub(self.channel)
@@ -143,7 +144,7 @@ class Client:
         return differences(self.program, config.p4_device_config)
 
     def as_loaded(self) -> "Client | None":
-        """A reader for the program that the switch runs, if a release of ours loaded it."""
+        """A reader for the program that the switch runs, if that is a release of ours."""
         config = self._config("ALL")
         if config is None or config.cookie.cookie != cookie_of(config.p4_device_config):
             return None

@@ -12,9 +12,10 @@ from p4price.pipeline import without_sources
 from p4price.proto.device_config_pb2 import P4DeviceConfig
 
 
-def cookie_of(program: bytes) -> int:
-    """What we load a program under. So a switch's cookie shows whether we loaded its program."""
-    return int.from_bytes(hashlib.sha256(program).digest()[:8], "big")
+def cookie_of(program: bytes, *, is_ours: bool = True) -> int:
+    """What we load a program under. So a switch's cookie shows whether it is a release of ours."""
+    digest = hashlib.sha256(program).digest()
+    return int.from_bytes(digest[:8] if is_ours else digest[8:16], "big")
 
 
 @lru_cache(maxsize=4)

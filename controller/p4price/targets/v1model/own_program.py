@@ -22,6 +22,8 @@ _MAX_BYTES = 1 << 28
 class OwnProgramClient(Client):
     """Without the program's JSON, it knows the program by its P4Info alone."""
 
+    _is_ours = False
+
     def __init__(self, name: str, settings: SwitchSettings, program: Program) -> None:
         self.can_load = program.config is not None
         pipeline = checked_pipeline(program)
