@@ -216,10 +216,7 @@ class Controller:
                 self._note_new_programs()
                 was_unfinished = self._watch.is_unfinished
                 if self._watch.has_changed():
-                    network = read_network(path)
-                    if self._watch.is_still():
-                        self.reload(network)
-                        self._say(f"{path} is accepted")
+                    self._take_file(path)
                 elif self._watch.is_unfinished and not was_unfinished:
                     self._say(f"{path} is being written, and is read once its writer closes it")
             except P4PriceError as error:
@@ -227,6 +224,17 @@ class Controller:
                 self._say(f"{path} is refused, and the old settings stay in force:\n{error}")
             except Exception as error:
                 self._fail(error)
+
+    def _take_file(self, path: str) -> None:
+        network = read_network(path)
+        if not self._watch.is_still():
+            return
+        if self._watch.awaits_more():
+            self._say(f"{path} has lost its end, and is read if no more is appended in 5 s")
+            return
+        self.reload(network)
+        self._watch.note_accepted()
+        self._say(f"{path} is accepted")
 
     def _note_new_programs(self) -> None:
         programs = (driver.settings.program for driver in self._drivers.values())

@@ -9,6 +9,7 @@ import pytest
 
 from p4price.errors import InputError
 from p4price.settings import load_network
+from support.waiting import eventually
 
 PAUSE = 0.7  # longer than a file must rest before it is read
 
@@ -42,6 +43,34 @@ def test_a_running_controller_waits_for_the_second_half(site, is_new, may_lease,
             file.write(second)
         site.log.wait_for("is accepted")
         assert (site.installed("wires"), site.installed()) == before
+
+
+def test_a_file_that_is_written_by_appending_is_taken_whole(site, monkeypatch):
+    first, second = halves(site)
+    site.path.write_text(first + second)
+    with site.control():
+        site.path.write_text(first)
+        site.log.wait_for("has lost its end")
+        time.sleep(PAUSE)
+        assert len(site.installed("wires")) == 2
+        with site.path.open("a") as file:
+            file.write(second)
+        site.log.wait_for("is accepted")
+
+        monkeypatch.setattr("p4price.daemon.filewatch._APPENDING_SECONDS", PAUSE)
+        site.path.write_text(first)
+        eventually(lambda: not site.installed("wires"))
+
+
+def test_a_live_change_returns_with_a_port_that_the_file_lost(site):
+    with site.control() as controller:
+        controller.set("s1", 2, limit=7)
+        changed = site.installed()
+        site.save(ports={})
+        site.log.wait_for("port 2 follows the file again")
+        site.save()
+        site.log.wait_for("and so is its live change")
+        assert site.installed() == changed
 
 
 def test_a_rename_ends_the_wait_though_the_file_is_still_open(site):

@@ -1,8 +1,10 @@
 """The settings that one switch runs: the network file's, with the live changes on top."""
 
 import threading
+import time
 from collections.abc import Mapping
 
+from p4price.base.model import Model
 from p4price.connect import Connection
 from p4price.control.record import Record
 from p4price.daemon.journal import Journal, Role
@@ -11,6 +13,8 @@ from p4price.daemon.store import LiveChange, applied, standing
 from p4price.errors import P4PriceError
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.describe import describe_port
+
+_GRACE_SECONDS = 60.0
 
 
 class InForce:
@@ -23,6 +27,8 @@ class InForce:
         self.changes: dict[int, LiveChange] = {}
         self._file = settings  # the last that the switch took
         self._tried: SwitchSettings | None = None  # the last that we gave it
+        # Changes to ports that the file lost in whole or part, with the end of their grace.
+        self._suspended: dict[int, tuple[LiveChange, float]] = {}
         self._name = name
         self._shared = shared
         self._journal = journal
@@ -68,6 +74,7 @@ class InForce:
         if live == in_file:
             del changes[port]
         self._move(connection, self._file, changes)
+        self._suspended.pop(port, None)
         self._journal.note(f"port {port} set: {describe_port(live)}")
         return live
 
@@ -75,7 +82,11 @@ class InForce:
         """Moves the switch to the file's settings, or leaves it as it is if it refuses them."""
         with self.lock:
             before, self._tried = self._file, settings
-            changes = standing(settings, self.changes)
+            now = time.monotonic()
+            graced = {n: one for n, one in self._suspended.items() if now < one[1]}
+            known = graced | {n: (one, now + _GRACE_SECONDS) for n, one in self.changes.items()}
+            changes = standing(settings, {n: change for n, (change, _) in known.items()})
+            returned = sorted(changes.keys() - self.changes.keys())
             overtaken = sorted(self.changes.keys() - changes.keys())
             try:
                 written = self._move(connection, settings, changes)
@@ -84,6 +95,13 @@ class InForce:
                     raise
                 self._keep_old_settings(connection, error)
                 return
+            self._suspended = {
+                number: (change, end)
+                for number, (change, end) in known.items()
+                if number not in changes and _is_part(settings.ports.get(number), change.file)
+            }
+        for number in returned:
+            self._journal.note(f"port {number} is back in the file, and so is its live change")
         for number in overtaken:
             self._journal.note(f"port {number} follows the file again, which has changed")
         if settings != before:
@@ -124,3 +142,12 @@ class InForce:
             raise
         self._shared.refused_reloads += 1
         self._journal.note(f"cannot take the file, and keeps its old settings: {refusal}")
+
+
+def _is_part(part: object, whole: object) -> bool:
+    """Whether a file that was cut short could say `part` where the whole file says `whole`."""
+    if isinstance(part, Model):
+        return all(
+            _is_part(getattr(part, key), getattr(whole, key, None)) for key in part.model_fields_set
+        )
+    return part is None or part == whole
