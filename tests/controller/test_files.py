@@ -35,6 +35,22 @@ def test_only_our_own_output_is_replaced_and_it_stays_private(tmp_path):
     assert os.listdir(path.parent) == ["file"]
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o666])
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_a_replaced_file_keeps_its_owner_and_permissions(tmp_path, mode, is_staged):
+    path = tmp_path / "file"
+    path.touch()
+    path.chmod(mode)
+    if os.geteuid() == 0:
+        os.chown(path, *USER)
+    before = owner(path)
+    new = tmp_path / "staged" if is_staged else path
+    files.write_file(new, "text", replaces=files.anything)
+    if is_staged:
+        files.keep_access(new, path)
+    assert (new.read_text(), owner(new), new.stat().st_mode & 0o777) == ("text", before, mode)
+
+
 def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
     path = tmp_path / "file"
     with closing(files.Draft(path, files.nothing)) as draft:

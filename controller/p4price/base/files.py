@@ -62,12 +62,36 @@ def hand_over_tree(folder: Path) -> None:
 
 def hand_over_name(name: Path | str, parent: int | None = None) -> None:
     """The same by name, for what another program has made."""
-    with suppress(OSError):  # a link, or gone
-        descriptor = os.open(name, _NO_FOLLOWING, dir_fd=parent)
-        try:
+    with suppress(OSError), _opened(name, parent) as descriptor:  # a link, or gone
+        hand_over(descriptor)
+
+
+def keep_access(new: Path, old: Path) -> None:
+    """Gives a file that we have just made the owner and permissions of the one that it replaces."""
+    with suppress(OSError), _opened(new) as descriptor:
+        if os.fstat(descriptor).st_nlink == 1:
+            _copy_access(descriptor, old)
             hand_over(descriptor)
-        finally:
-            os.close(descriptor)
+
+
+def _copy_access(descriptor: int, old: Path) -> None:
+    with suppress(OSError):  # there is no such file, or the file system has no permissions
+        if stat.S_ISREG((status := old.lstat()).st_mode):
+            with suppress(OSError):  # only root may name another user, or a group that it is not in
+                os.fchown(descriptor, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+            mode = status.st_mode & 0o777
+            if os.fstat(descriptor).st_gid != status.st_gid:  # ours gets no more than anyone had
+                mode &= ~0o070 | mode << 3
+            os.fchmod(descriptor, mode)
+
+
+@contextmanager
+def _opened(name: Path | str, parent: int | None = None) -> Iterator[int]:
+    descriptor = os.open(name, _NO_FOLLOWING, dir_fd=parent)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def make_folders(folder: Path, mode: int = 0o777, *, for_user: bool = True) -> None:
@@ -124,8 +148,8 @@ def check_replaceable(path: Path, replaces: Replaces) -> None:
 class Draft:
     """A file in the making, beside `path`. Write to `descriptor`, then `publish`, then `close`.
 
-    It has the permissions of the file that it will replace, unless given a `mode`. Failures are
-    OSError, but for the InputError of `check_replaceable`.
+    It has the owner and permissions of the file that it will replace, unless given a `mode`.
+    Failures are OSError, but for the InputError of `check_replaceable`.
     """
 
     def __init__(
@@ -136,7 +160,9 @@ class Draft:
         self.name = path.with_name(f"{path.name[:_LONGEST_STEM]}.{secrets.token_hex(4)}.part")
         usual = path.lstat().st_mode & 0o777 if os.path.lexists(path) else 0o666
         self.descriptor = os.open(self.name, os.O_RDWR | os.O_CREAT | os.O_EXCL, usual)
-        if mode is not None:
+        if mode is None:
+            _copy_access(self.descriptor, path)
+        else:
             os.fchmod(self.descriptor, mode)
         if for_user:
             hand_over(self.descriptor)

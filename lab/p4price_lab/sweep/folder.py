@@ -34,6 +34,8 @@ def save(directory: Path, table: str, report: str) -> list[Path]:
         files.write_file(stage / RESULTS, table, replaces=files.nothing)
         files.write_file(stage / REPORT, report, replaces=files.nothing)
         files.write_format(directory / _VERSION, _FORMAT)
+        for name in (RESULTS, REPORT):
+            files.keep_access(stage / name, directory / name)
         kept = [] if _is_outgrown(directory, table) else _set_aside(directory)
         for name in (RESULTS, REPORT):
             (stage / name).replace(directory / name)

@@ -87,8 +87,11 @@ def publish(
             if not may_replace():
                 raise InputError(f"{directory} was taken by another run meanwhile.")
             check_destination(directory, [*texts, *captured])
+            sources = {name: stage / name for name in texts} | captured
+            for name, source in sources.items():
+                files.keep_access(source, directory / name)
             _remove_run(directory)
-            _move_in({name: stage / name for name in texts} | captured, directory)
+            _move_in(sources, directory)
 
 
 def load(directory: Path) -> SavedRun:
