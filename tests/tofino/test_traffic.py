@@ -31,8 +31,9 @@ SIZES = {"uint8": 1, "uint16": 2, "uint32": 4, "uint64": 8}
 
 
 @contextmanager
-def served(read, write):
+def served(read, write, config=b""):
     handlers = {
+        "GetForwardingPipelineConfig": grpc.unary_unary_rpc_method_handler(lambda *_: config),
         "Read": grpc.unary_stream_rpc_method_handler(lambda request, _: iter([read(request)])),
         "Write": grpc.unary_unary_rpc_method_handler(lambda request, _: write(request) or b""),
     }
@@ -225,6 +226,16 @@ def test_a_port_that_cannot_be_as_asked_is_left_alone(speed, shape, cause):
     with pytest.raises(P4PriceError, match=cause):
         TofinoManager("s1", model, CHIPS[1]).shape(4, shape)
     assert not model.written
+
+
+@pytest.mark.parametrize(("name", "programs"), [("$SHARED", []), ("switch", ["switch"])])
+def test_the_name_that_an_empty_chip_lists_is_no_program(name, programs):
+    reply = bfruntime_pb2.GetForwardingPipelineConfigResponse(config=[{"p4_name": name}])
+    with (
+        served(None, None, reply.SerializeToString()) as address,
+        closing(BfRuntime("s1", address, 0, "p4price", "tf1")) as runtime,
+    ):
+        assert runtime.programs() == programs
 
 
 def test_a_switch_without_the_table_or_the_service_is_named():

@@ -17,6 +17,7 @@ from p4price.targets.p4runtime.channel import open_channel
 ALL_PIPES = 0xFFFF
 
 _TIMEOUT = 10.0
+_NO_PROGRAM = "$SHARED"  # what an empty chip lists, for the sake of its fixed tables
 _EITHER = 0xFF  # direction, and parser
 
 
@@ -56,7 +57,7 @@ class BfRuntime:
             reply = self._stub.GetForwardingPipelineConfig(request, timeout=_TIMEOUT)
         except grpc.RpcError as error:
             raise self._failure("asking for its programs", error) from error
-        return [config.p4_name for config in reply.config]
+        return [config.p4_name for config in reply.config if config.p4_name != _NO_PROGRAM]
 
     def modify(
         self, table: str, key: Row, data: Row, *, action: str = "", pipe: int = ALL_PIPES
