@@ -92,6 +92,8 @@ HIGH = (12000, 950, 3100, 900, 990, 11500, 970, 2900, 940, 1010)
 TYPES = "IBPBBIBPBB"
 PLAIN = {"time_ms": range(0, 80, 8), "type": TYPES, "low_bytes": LOW, "high_bytes": HIGH}
 SECONDS = [ms / 1000 for ms in PLAIN["time_ms"]]
+IS_KEY = [int(letter == "I") for letter in TYPES]
+BUSY_MS = (51.2, 7.9, 18.4, 6.1, 8.3, 58.7, 5.5, 21.0, 7.2, 9.9)
 SUMS = [low + high for low, high in zip(LOW, HIGH, strict=True)]
 
 
@@ -111,12 +113,20 @@ def with_column(name, cells, instead=()):
         ("bytes_per_second", [125 * size for size in LOW], ()),
         ("pts", range(0, 7200, 720), ()),
         ("frame", range(10), ()),
+        ("audio_bytes", range(380, 420, 4), ()),
+        ("overhead_bytes", [size // 30 + 40 for size in HIGH], ()),
+        ("encode_time_ms", BUSY_MS, ()),
+        ("flags", ["K__" if letter == "I" else "___" for letter in TYPES], ["type"]),
+        ("is_iframe", IS_KEY, ["type"]),
+        ("I-frame", IS_KEY, ["type"]),
+        ("idr", IS_KEY, ["type"]),
+        ("capture_time_ms", PLAIN["time_ms"], ["time_ms"]),
         ("highbytes", HIGH, ["high_bytes"]),
         ("bytes_3000kbps", HIGH, ["high_bytes"]),
         ("high_rate_size", HIGH, ["high_bytes"]),
         ("Frametype", TYPES, ["type"]),
         ("Bildart", TYPES, ["type"]),
-        ("key_frame", [int(letter == "I") for letter in TYPES], ["type"]),
+        ("key_frame", IS_KEY, ["type"]),
         ("pts", SECONDS, ["time_ms"]),
         ("PTS (ms)", PLAIN["time_ms"], ["time_ms"]),
         ("time (millis)", PLAIN["time_ms"], ["time_ms"]),
@@ -143,11 +153,29 @@ def test_columns_as_other_tools_name_them(tmp_path, name, cells, instead):
         ("time", PLAIN["time_ms"], ["time_ms"]),
         ("Zeit", SECONDS, ["time_ms"]),
         ("fps", [125] * 10, ["time_ms"]),
+        ("encode_time_ms", BUSY_MS, ["time_ms"]),
+        ("time", [*SECONDS[:-1], 10], ["time_ms"]),
+        ("packet_size", [1316] * 10, ()),
+        ("h264_buffer_size", [200_000] * 10, ()),
+        ("sound_bytes", [400, 390, 410, 405, 395] * 2, ()),
+        ("size_kilobyte", [size // 100 for size in HIGH], ["low_bytes", "high_bytes"]),
+        ("timecode", [f"00:00:00:{frame:02}" for frame in range(10)], ["time_ms"]),
+        ("anchor", IS_KEY, ["type"]),
     ],
 )
 def test_a_column_that_could_be_misread_is_named(tmp_path, name, cells, instead):
     with pytest.raises(InputError, match=re.escape(repr(name))):
         read(tmp_path, with_column(name, cells, instead))
+
+
+def test_pts_is_preferred_to_the_time_of_something_else(tmp_path):
+    rows = (f"{pts},{size},{ms}\n" for pts, size, ms in zip(SECONDS, LOW, BUSY_MS, strict=True))
+    assert read(tmp_path, "pts,bytes,encode_time_ms\n" + "".join(rows)).interval == 0.008
+
+
+def test_rounded_times_and_a_dropped_frame_are_even_enough(tmp_path):
+    rows = (f"{round(frame * 1000 / 30)},500\n" for frame in range(31) if frame != 7)
+    assert read(tmp_path, "time_ms,bytes\n" + "".join(rows)).interval == pytest.approx(1 / 29)
 
 
 def test_check_lists_the_columns(tmp_path):

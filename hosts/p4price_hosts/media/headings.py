@@ -13,16 +13,25 @@ TIME_UNITS = {
     for word in names.split()
 }
 SIZE_WORDS = {"bytes", "byte", "size", "length"}
-OTHER_UNITS = {"bit", "bits", "kb", "kib", "kbit", "kbits", "kbyte", "kbytes", "kilobytes", "mb"}
-OTHER_UNITS |= {"kilobits", "mib", "mbit", "mbits", "mbytes", "megabytes"}
+_MULTIPLES = "k m g ki mi gi kilo mega giga kibi mebi gibi"
+OTHER_UNITS = {"bit", "bits"} | {
+    multiple + unit
+    for multiple in _MULTIPLES.split()
+    for unit in ("b", "bit", "bits", "byte", "bytes")
+}
 TIME_WORDS = {"time", "timestamp"}
 STAMP_WORDS = {"pts", "dts"}
 
-_PACE_WORDS = {"fps", "framerate", "duration", "interval"}
+_PACE_WORDS = {"fps", "framerate", "duration", "interval", "timecode"}
 # With one of these, a size is not that of one frame.
 _OTHER_SIZES = {"cum", "cumulative", "accumulated", "running", "offset", "pos", "position"}
 _OTHER_SIZES |= {"gop", "group", "depth"}
 _OTHER_SIZES |= {"buffer", "queue", "window", "header", "padding", "block", "segment", "file"}
+_OTHER_SIZES |= {"audio", "subtitle", "subtitles", "metadata", "overhead", "fec", "parity", "mtu"}
+# With any word but these, a time may be that of something else, such as the encoder's work.
+_PLAIN_TIMES = {"frame", "presentation", "display", "in", "pkt", "packet", "best", "effort"}
+_PLAIN_TIMES |= {*TIME_WORDS, *STAMP_WORDS, *TIME_UNITS}
+_KEY_WORDS = {"key", "iframe", "idr", "intra", "sync"}
 _RATE_WORDS = {"rate", "bps", "kbps", "per"}
 _JOINED = re.compile(
     "(frame|pict|picture|slice|pkt|packet|gop|total|key|is|time)"
@@ -41,7 +50,7 @@ def words_of(heading: str) -> set[str]:
 
 
 def role_of(heading: str) -> str | None:
-    """`total`, `key`, `stamp` and `pace` count only where no column says it more plainly."""
+    """`total`, `key`, `stamp`, `other time` and `pace` count only for want of a plainer column."""
     words = words_of(heading)
     if words & (SIZE_WORDS | OTHER_UNITS):
         rest = words - SIZE_WORDS - OTHER_UNITS - TIME_UNITS.keys()
@@ -54,10 +63,11 @@ def role_of(heading: str) -> str | None:
         return "total" if words & {"total", "sum"} else "size"
     if "type" in words:
         return "type"
-    if "key" in words and words <= {"is", "key", "frame"}:
+    rest = words - {"is", "frame", "flag"}
+    if (rest and rest <= _KEY_WORDS) or (rest == {"i"} != words):
         return "key"
     if words & _PACE_WORDS or words == {"frame", "rate"}:
         return "pace"
     if words & TIME_WORDS:
-        return "time"
+        return "time" if words <= _PLAIN_TIMES else "other time"
     return "stamp" if words & STAMP_WORDS or (words and words <= TIME_UNITS.keys()) else None

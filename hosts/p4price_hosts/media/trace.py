@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from pathlib import Path
+from statistics import fmean, median_low, pstdev
 from typing import NamedTuple
 
 from p4price.base.problems import quoted
@@ -39,6 +40,7 @@ _TINY_FRAME_BYTES = 64
 _DELIMITERS = ",;\t|"
 _KEYS = {"i": True, "idr": True, "k": True, "key": True, "p": False, "b": False}
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_PACKET_FLAGS = re.compile("[K_][D_][C_]?")  # ffprobe's
 _UNITS = {"b", *TIME_UNITS, *SIZE_WORDS, *OTHER_UNITS}
 _TOTALS = re.compile(r"(grand )?(totals?|sum|mean|average)\b", re.IGNORECASE)
 _SHEET_ERROR = re.compile(r"#(N/?[ADV]|[^\sa-z]+[!?])")  # #N/A, #DIV/0!, #WERT!
@@ -232,6 +234,8 @@ def _doubt(sizes: tuple[int, ...], others: list[tuple[int, ...]], enough: int) -
         return None
     if all(earlier < later for earlier, later in pairwise(sizes)):
         return "only grows"
+    if others and 5 * _variation(sizes) < max(map(_variation, others)):
+        return "barely varies beside the other sizes"
     is_sum = len(others) > 1 and sizes == tuple(map(sum, zip(*others, strict=True)))
     # Levels in the ratio 1:2:3 add up too, but keep that ratio in every frame.
     if is_sum and any(
@@ -241,20 +245,36 @@ def _doubt(sizes: tuple[int, ...], others: list[tuple[int, ...]], enough: int) -
     return None
 
 
+def _variation(sizes: tuple[int, ...]) -> float:
+    return pstdev(sizes) / fmean(sizes)
+
+
 def _type_column(line: int, columns: list[_Column]) -> _Column | None:
+    """None only if no column seems to mark key frames, which the usual groups would contradict."""
+    unnamed = _with_role(columns, None)
     by_letters = [
         column
-        for column in _with_role(columns, None)
+        for column in unnamed
         if all(cell.text.lower() in _KEYS for cell in column.cells)
+        or all(_PACKET_FLAGS.fullmatch(cell.text) for cell in column.cells)
     ]
-    return _only(
-        line, _with_role(columns, "type") or by_letters or _with_role(columns, "key"), "type"
-    )
+    if found := _with_role(columns, "type") or by_letters or _with_role(columns, "key"):
+        return _only(line, found, "type")
+    for name, cells in unnamed:
+        flags = {_FLAGS.get(cell.text.lower()) for cell in cells}
+        if flags == {True, False} and len(cells) >= _FRAMES_TO_TELL:
+            raise _FaultError(
+                line,
+                f"{quoted(name)} may mark the key frames; if so, give it the heading 'key', "
+                "and otherwise remove it",
+            )
+    return None
 
 
 def _time_column(line: int, columns: list[_Column]) -> _Column | None:
     """None only if no column seems to give the pace, which the usual one would contradict."""
-    if found := _with_role(columns, "time") or _with_role(columns, "stamp")[:1]:
+    plain = _with_role(columns, "time") or _with_role(columns, "stamp")[:1]
+    if found := plain or _with_role(columns, "other time"):
         return _only(line, found, "time")
     for column in _with_role(columns, "pace") or filter(_steps_evenly, _with_role(columns, None)):
         raise _FaultError(
@@ -318,6 +338,8 @@ def _number(text: str) -> float:
 
 def _keys(column: _Column) -> tuple[bool, ...]:
     name, cells = column
+    if all(_PACKET_FLAGS.fullmatch(cell.text) for cell in cells):
+        cells = [cell._replace(text="I" if "K" in cell.text else "P") for cell in cells]
     known, expected = (_KEYS | _FLAGS, "1 or 0") if role_of(name) == "key" else (_KEYS, "I, P or B")
     for cell in cells:
         if cell.text.lower() not in known:
@@ -350,6 +372,7 @@ def _interval(name: str, cells: list[_Cell]) -> float:
     for (earlier, line), (later, other) in pairwise(times):
         if earlier == later:
             raise _FaultError(other, f"this frame has the time of line {line}; remove one")
+    _check_even(name, times)
     interval = round((times[-1][0] - times[0][0]) / (len(times) - 1), 9)
     if not stated and words & STAMP_WORDS and not words & TIME_WORDS and interval >= 1:
         raise _FaultError(
@@ -366,3 +389,16 @@ def _interval(name: str, cells: list[_Cell]) -> float:
             "the heading says ms, us or ns, as in 'time_ms'",
         )
     return interval
+
+
+def _check_even(name: str, times: list[tuple[float, int]]) -> None:
+    """Rounded times and dropped frames pass, but nothing that would distort the mean step."""
+    steps = [(later - earlier, line) for (earlier, _), (later, line) in pairwise(times)]
+    usual = median_low(step for step, _ in steps)
+    odd = [(abs(step - usual), line) for step, line in steps if not 0.45 < step / usual < 2.2]
+    if sum(error for error, _ in odd) > 0.05 * usual * len(steps):
+        raise _FaultError(
+            max(odd)[1],
+            f"{quoted(name)} does not step evenly, so it hardly gives the frames' times; "
+            "correct this one, or remove the column for 25 frames a second",
+        )
