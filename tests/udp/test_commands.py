@@ -16,7 +16,7 @@ from p4price import cli
 from p4price.errors import P4PriceError
 from p4price_hosts.udp import sending
 from p4price_hosts.udp.addresses import resolve
-from p4price_hosts.udp.partfile import PartFile
+from p4price_hosts.udp.outputs import PartFile
 from support.udp import RICH, Receiver, send
 from support.udp_peer import ACK, CHECKED, CLOSE, DATA, Header, header_of, open_transfer, udp_socket
 

@@ -99,6 +99,22 @@ def test_a_copy_that_is_spoilt_in_the_receivers_folder_fails_both_ends(start, li
     assert (status, "was removed or changed" in said, os.listdir()) == (1, True, [])
 
 
+@pytest.mark.parametrize(("is_removed_first", "status"), [(False, 1), (True, 0)])
+def test_a_redirected_output_that_loses_its_name_is_no_copy(
+    start, listen, is_removed_first, status
+):
+    """One that never had a name is its opener's to read."""
+    Path("in").write_bytes(b"x")
+    with open("out", "wb") as output:
+        if is_removed_first:
+            os.remove("out")
+        receiver, (_, port) = listen("-", stdout=output)
+    Path("out").unlink(missing_ok=True)
+    assert ending(start("send", f":{port}", "in"))[0] == status
+    found, said = ending(receiver)
+    assert (found, "was removed" in said) == (status, bool(status))
+
+
 def test_a_receiver_that_checks_nothing_is_sent_nothing(start):
     Path("in").write_bytes(b"x")
     with udp_socket() as sock:

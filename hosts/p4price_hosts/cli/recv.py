@@ -12,10 +12,8 @@ from p4price.errors import InputError
 from p4price_hosts.cli.transfers import Timeout, byte_counter, parse_period, summary
 from p4price_hosts.udp import receiving
 from p4price_hosts.udp.addresses import Address, resolve
-from p4price_hosts.udp.partfile import PartFile
+from p4price_hosts.udp.outputs import PartFile, StandardOutput
 from p4price_hosts.udp.strangers import why_unwelcome
-
-_STANDARD_OUTPUT = 1
 
 
 def recv(
@@ -60,32 +58,23 @@ def recv(
         return not cause
 
     with ExitStack() as stack:
-        part, descriptor = None, None
+        output: PartFile | StandardOutput | None = None
         if file == "-":
-            descriptor = _standard_output()
+            output = StandardOutput()
         elif file is not None:
             if not os.path.basename(file):
                 raise InputError(f"{file!r} has no file's name at its end")
-            part = stack.enter_context(closing(PartFile(Path(file), replace=force)))
-            descriptor = part.descriptor
+            output = stack.enter_context(closing(PartFile(Path(file), replace=force)))
         sock = stack.enter_context(receiving.bound_socket(address))
         bound = Address(address.family, sock.getsockname())
         signals.check()
         report = receiving.receive(
             sock,
-            file=descriptor,
+            file=output.descriptor if output else None,
             timeout=patience,
             on_ready=lambda: typer.echo(f"listening on {bound}", err=True),
-            publish=part.publish if part else lambda _: None,
+            publish=output.publish if output else lambda _: None,
             welcomes=welcomes,
             progress=stack.enter_context(byte_counter()),
         )
     typer.echo(f"{summary('received', report)}; from {report.peer[0]}", err=file == "-")
-
-
-def _standard_output() -> int:
-    try:
-        os.fstat(_STANDARD_OUTPUT)  # if it were closed, the socket would take its number
-    except OSError as error:
-        raise InputError(f"cannot write standard output: {error.strerror}") from None
-    return _STANDARD_OUTPUT

@@ -1,11 +1,27 @@
-"""A received file, which takes its name only once it is whole."""
+"""Where a received copy goes. A file takes its name only once it is whole."""
 
 import os
+import stat
 from pathlib import Path
 
 from p4price.base import files
 from p4price.errors import InputError, P4PriceError
 from p4price_hosts.udp.pumps import digest_of
+
+
+class StandardOutput:
+    descriptor = 1
+
+    def __init__(self) -> None:
+        try:  # if it were closed, the socket would take its number
+            status = os.fstat(self.descriptor)
+        except OSError as error:
+            raise InputError(f"cannot write standard output: {error.strerror}") from None
+        self._had_name = stat.S_ISREG(status.st_mode) and status.st_nlink > 0
+
+    def publish(self, digest: bytes) -> None:
+        if self._had_name and not os.fstat(self.descriptor).st_nlink:
+            raise P4PriceError("standard output's file was removed, so there is no copy")
 
 
 class PartFile:
