@@ -36,8 +36,14 @@ __all__ = [
 
 _IPV4_MAGIC = 0x7034
 _IPV6_OPTION = 0x3E
-_TCP_KIND, _TCP_EXPERIMENT = 254, 0x5034
-_HELLO_BYTES, _BITS_BYTES, _PRICE_BYTES = 4, 5, 8
+_TCP_KIND, _RESUME_KIND, _TCP_EXPERIMENT = 254, 253, 0x5034
+_HELLO_BYTES, _BITS_BYTES, _GOODBYE_BYTES, _PRICE_BYTES = 4, 5, 6, 8
+_LENGTHS = {
+    _HELLO_BYTES: "HELLO",
+    _BITS_BYTES: "BITS",
+    _GOODBYE_BYTES: "GOODBYE",
+    _PRICE_BYTES: "PRICE",
+}
 _ACK = 0x13
 _NAMES = ("OPEN", "ACCEPT", "DATA", "ACK", "CLOSE", "ROOM", "DIGEST", "VERDICT")
 _TYPES = dict(enumerate(_NAMES, 0x10))
@@ -93,19 +99,16 @@ class HopByHopPrice(inet6.HBHOptUnknown):
 
 
 class TcpOptionPrice(Packet):
-    """Our TCP options, which their length tells apart: 4 is HELLO, 5 BITS and 8 PRICE."""
+    """Our TCP options, which their length tells apart. RESUME is HELLO with a kind of its own."""
 
     name = "Price echo (TCP)"
     fields_desc = [  # noqa: RUF012
-        ByteField("kind", _TCP_KIND),
-        ByteEnumField(
-            "length",
-            _HELLO_BYTES,
-            {_HELLO_BYTES: "HELLO", _BITS_BYTES: "BITS", _PRICE_BYTES: "PRICE"},
-        ),
+        ByteEnumField("kind", _TCP_KIND, {_RESUME_KIND: "RESUME"}),
+        ByteEnumField("length", _HELLO_BYTES, _LENGTHS),
         XShortField("experiment", _TCP_EXPERIMENT),
         ConditionalField(BitField("reserved", 0, 4), lambda p: p.length == _BITS_BYTES),
         ConditionalField(BitField("bits", 0, 4), lambda p: p.length == _BITS_BYTES),
+        ConditionalField(ShortField("padding", 0), lambda p: p.length == _GOODBYE_BYTES),
         ConditionalField(_Price(), lambda p: p.length == _PRICE_BYTES),
     ]
 
@@ -146,13 +149,13 @@ class PricedUdp(Packet):
 
 def tcp_options(packet: Packet) -> list[TcpOptionPrice]:
     """Our options in a packet's TCP header. Scapy itself leaves them as (kind, bytes)."""
+    lengths = {_TCP_KIND: tuple(_LENGTHS), _RESUME_KIND: (_HELLO_BYTES,)}
     found = [
         bytes([kind, 2 + len(data)]) + data
         for kind, data in packet[inet.TCP].options
-        if kind == _TCP_KIND and data[:2] == _TCP_EXPERIMENT.to_bytes(2, "big")
+        if kind in lengths and data[:2] == _TCP_EXPERIMENT.to_bytes(2, "big")
     ]
-    lengths = (_HELLO_BYTES, _BITS_BYTES, _PRICE_BYTES)
-    return [TcpOptionPrice(option) for option in found if len(option) in lengths]
+    return [TcpOptionPrice(option) for option in found if len(option) in lengths[option[0]]]
 
 
 def four_bits(packet: Packet) -> int | None:

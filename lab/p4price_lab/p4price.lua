@@ -2,8 +2,14 @@
 -- Load it with `-X lua_script:p4price.lua`, or copy it to Wireshark's personal Lua plugins.
 
 local UDP_PORT = 7034
-local TYPES = { [0x10] = "OPEN", [0x11] = "ACCEPT", [0x12] = "DATA", [0x13] = "ACK", [0x14] = "CLOSE" }
-local HEADER_BYTES, ACK_BYTES = 24, 44
+local TYPES = {
+    [0x10] = "OPEN", [0x11] = "ACCEPT", [0x12] = "DATA", [0x13] = "ACK",
+    [0x14] = "CLOSE", [0x15] = "ROOM", [0x16] = "DIGEST", [0x17] = "VERDICT",
+    [0x18] = "MEDIA", [0x19] = "REPORT", [0x1a] = "PROBE", [0x1b] = "ECHO",
+}
+local FIRST_MEDIA_TYPE = 0x18
+local HEADER_BYTES = 24
+local LONGER = { ACK = 44, DIGEST = 56, VERDICT = 56 }
 
 local signals = Proto("p4price", "p4price signals")
 local transport = Proto("p4price_udp", "p4price UDP transport")
@@ -12,6 +18,7 @@ signals.prefs.bits = Pref.enum("The DSCP's four bits", 0, "Nothing on the wire t
     { { 1, "4-bit REM", 0 }, { 2, "MCP", 1 } }, true)
 signals.prefs.option = Pref.enum("The price option", 0, "Nothing on the wire tells these apart",
     { { 1, "price", 0 }, { 2, "bandwidth", 1 } }, true)
+signals.prefs.delay_dscps = Pref.string("The DSCPs of class D", "46,45,44,4", "A port's delay_dscps")
 
 local function declare(protocol, prefix, list)
     local fields = {}
@@ -33,17 +40,26 @@ local field = declare(signals, "p4price", {
     { "bool", "mcp.fairing", "MCP fairing" },
     { "bool", "mcp.this_path", "MCP this-path" },
     { "bool", "hello", "Hello" },
+    { "bool", "goodbye", "Goodbye" },
+    { "bool", "resume", "Resume" },
     { "bool", "class_d", "Class D" },
     { "bool", "slow_start", "Slow start" },
 })
 local udp_field = declare(transport, "p4price_udp", {
     { "uint8", "type", "Type", base.HEX, TYPES },
     { "bool", "last", "Last segment" },
+    { "bool", "checked", "Checked" },
+    { "bool", "published", "Published" },
     { "uint16", "segment_size", "Segment size" },
     { "uint32", "token", "Token", base.HEX },
     { "uint64", "time", "Sender's time, ns" },
     { "uint64", "segment", "Segment" },
     { "uint64", "window", "Window, segments" },
+    { "uint64", "room", "First segment with no room" },
+    { "bytes", "digest", "SHA-256" },
+    { "uint32", "time_us", "Sender's time, us" },
+    { "uint32", "number", "Number" },
+    { "uint32", "count", "Count" },
     { "uint32", "in_order", "In order" },
     { "uint32", "recent", "Recent", base.HEX },
     { "uint32", "arrived", "Arrived" },
@@ -86,13 +102,19 @@ end
 local ipv4_dscp, ipv6_dscp = Field.new("ip.dsfield.dscp"), Field.new("ipv6.tclass.dscp")
 local tcp_flags, tcp_options = Field.new("tcp.flags"), Field.new("tcp.options")
 
+local function is_class_d(dscp)
+    for number in signals.prefs.delay_dscps:gmatch("%d+") do
+        if tonumber(number) == dscp then return true end
+    end
+end
+
 local function add_ip_signals(frame, signal)
     local four, six = ipv4_dscp(), ipv6_dscp()
     local dscp = four or six
     if not dscp then return end
     if dscp.value % 4 == 3 then
         add_bits(signal("DSCP bits"), dscp.range, bits_of(dscp.value, 2, 4))
-    elseif dscp.value == 4 then
+    elseif is_class_d(dscp.value) then
         signal("class D"):add(field.class_d, dscp.range, true)
     end
     local start = four and four.offset - 1 or six.offset
@@ -113,6 +135,10 @@ local function add_tcp_signals(signal)
     while at + 1 < bytes:len() and bytes(at, 1):uint() ~= 0 do
         if starts_with(bytes, at, 4, "fe045034") then
             signal("TCP hello"):add(field.hello, bytes(at, 4), true)
+        elseif starts_with(bytes, at, 6, "fe065034") then
+            signal("TCP goodbye"):add(field.goodbye, bytes(at, 6), true)
+        elseif starts_with(bytes, at, 4, "fd045034") then
+            signal("TCP resume"):add(field.resume, bytes(at, 4), true)
         elseif starts_with(bytes, at, 5, "fe055034") then
             add_bits(signal("TCP echo"), bytes(at + 4, 1), bytes(at + 4, 1):uint() % 16)
         elseif starts_with(bytes, at, 8, "fe085034") then
@@ -134,19 +160,30 @@ end
 
 local function is_datagram(bytes)
     local kind = bytes:len() >= HEADER_BYTES and TYPES[bytes(0, 1):uint()]
-    return kind and (kind ~= "ACK" or bytes:len() >= ACK_BYTES)
+    return kind and bytes:len() >= (LONGER[kind] or HEADER_BYTES)
 end
 
 function transport.dissector(bytes, packet, root)
     if not is_datagram(bytes) then return 0 end
     local kind, flags = TYPES[bytes(0, 1):uint()], bytes(1, 1):uint()
-    local tree = root:add(transport, bytes(0, kind == "ACK" and ACK_BYTES or HEADER_BYTES))
+    local tree = root:add(transport, bytes(0, LONGER[kind] or HEADER_BYTES))
     local summary = kind
     tree:add(udp_field.type, bytes(0, 1))
     tree:add(udp_field.token, bytes(4, 4))
-    tree:add(udp_field.time, bytes(8, 8))
+    if bytes(0, 1):uint() >= FIRST_MEDIA_TYPE then
+        for number, name in ipairs({ "time_us", "number", "count", "marked" }) do
+            tree:add(udp_field[name], bytes(4 + 4 * number, 4))
+        end
+    else
+        tree:add(udp_field.time, bytes(8, 8))
+        if bits_of(flags, 3, 1) == 1 then tree:add(udp_field.checked, bytes(1, 1), true) end
+    end
     if kind == "ACCEPT" then
         tree:add(udp_field.window, bytes(16, 8))
+    elseif kind == "ROOM" then
+        tree:add(udp_field.room, bytes(16, 8))
+    elseif kind == "DIGEST" or kind == "VERDICT" then
+        tree:add(udp_field.digest, bytes(HEADER_BYTES, 32))
     elseif kind == "DATA" or kind == "ACK" then
         tree:add(udp_field.segment, bytes(16, 8))
         summary = summary .. " " .. tostring(bytes(16, 8):uint64())
@@ -154,6 +191,8 @@ function transport.dissector(bytes, packet, root)
     if kind == "DATA" then
         tree:add(udp_field.last, bytes(1, 1), flags % 2 == 1)
         tree:add(udp_field.segment_size, bytes(2, 2))
+    elseif kind == "VERDICT" then
+        tree:add(udp_field.published, bytes(1, 1), flags % 2 == 1)
     elseif kind == "ACK" then
         for number, name in ipairs({ "in_order", "recent", "arrived", "marked" }) do
             tree:add(udp_field[name], bytes(20 + 4 * number, 4))

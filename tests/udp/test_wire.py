@@ -192,13 +192,16 @@ def test_another_experiments_ip_option_is_left_as_it_is(option):
 def test_tcp_options_are_built_and_found():
     ours = {
         "fe045034": TcpOptionPrice(),
+        "fd045034": TcpOptionPrice(kind="RESUME"),
+        "fe0650340000": TcpOptionPrice(length="GOODBYE"),
         "fe05503409": TcpOptionPrice(length="BITS", bits=0b1001),
         "fe08503400028000": TcpOptionPrice(length="PRICE", price=2.5),
     }
     assert [bytes(option).hex() for option in ours.values()] == list(ours)
-    foreign = [("MSS", 1460), (254, b"\xf9\x89"), (254, b"P4xx")]
+    foreign = [("SAckOK", b""), (254, b"\xf9\x89"), (254, b"P4xxx")]
     segment = TCP(options=[*foreign, *(option.as_option() for option in ours.values())], chksum=0)
-    hello, bits, price = tcp_options(TCP(bytes(segment)))
+    hello, resume, goodbye, bits, price = tcp_options(TCP(bytes(segment)))
+    assert (resume.kind, goodbye.length) == (253, 6)
     assert (hello.length, bits.bits, price.price) == (4, 0b1001, 2.5)
 
 
