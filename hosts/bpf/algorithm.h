@@ -21,7 +21,7 @@ P4P_INLINE union algorithm priced(void) {
 }
 
 /* The kernel's Reno is always built in, and sends nothing as ECT unless ECN was agreed. */
-P4P_INLINE union algorithm reno(void) {
+P4P_INLINE union algorithm plain(void) {
     union algorithm algorithm = {.words = {0, 0}};
     __builtin_memcpy(algorithm.name, (char[]){'r', 'e', 'n', 'o'}, 4);
     return algorithm;

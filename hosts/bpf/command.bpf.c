@@ -30,13 +30,13 @@ P4P_INLINE void set_class(void *context, const struct command *command) {
     bpf_setsockopt(context, IPPROTO_IPV6, IPV6_TCLASS, &tos, sizeof tos);
 }
 
-/* A socket that connects again still has the algorithm that we gave it: ours, or Reno. */
+/* A socket that connects again still has the algorithm that we gave it: ours, or plain(). */
 P4P_INLINE int has_chosen_algorithm(void *context, struct bpf_sock *sk) {
     struct inet_connection_sock *icsk = (void *)bpf_skc_to_tcp_sock(sk);
     if (!icsk || !BPF_CORE_READ_BITFIELD(icsk, icsk_ca_setsockopt) || runs(context, priced()))
         return 0;
     struct connection *earlier = connection_of(sk);
-    return !earlier || earlier->has_own_algorithm || !runs(context, reno());
+    return !earlier || earlier->has_own_algorithm || !runs(context, plain());
 }
 
 P4P_INLINE void adopt(void *context, struct bpf_sock *sk) {

@@ -15,7 +15,7 @@ struct connection {
     uint32_t seen_marked;
     uint8_t ca_state;
 
-    uint8_t parked; /* running Reno until the handshake ends */
+    uint8_t parked; /* running plain() until the handshake ends */
     uint8_t syn_was_resent;
     uint8_t has_own_algorithm; /* which the program chose in place of ours */
     uint8_t peer_has_left;     /* the same, at the other end */

@@ -150,7 +150,7 @@ P4P_INLINE void prepare_segment(struct bpf_sock_ops *ops) {
     int asks_for_accurate_ecn =
         ecn_mode(tp) & TCP_ECN_MODE_ACCURATE && ops->skb_tcp_flags & TCP_FLAG_ECE;
     if (is_syn && !asks_for_accurate_ecn && runs(ops, priced()))
-        connection->parked = switch_to(ops, reno()) == 0;
+        connection->parked = switch_to(ops, plain()) == 0;
 }
 
 P4P_INLINE void finish_handshake(struct bpf_sock_ops *ops, __u64 offer_in) {
@@ -158,7 +158,7 @@ P4P_INLINE void finish_handshake(struct bpf_sock_ops *ops, __u64 offer_in) {
     struct tcp_sock *tp = tcp_of(ops);
     if (!connection || !tp)
         return;
-    int is_parked = connection->parked && runs(ops, reno());
+    int is_parked = connection->parked && runs(ops, plain());
     int is_client = ops->op == BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB;
     connection->parked = connection->late_syn_acks = 0;
     connection->opened_ns = bpf_ktime_get_ns();

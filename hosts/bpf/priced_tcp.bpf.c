@@ -75,7 +75,7 @@ void p4price_init(__u64 *arguments) {
     struct connection *connection =
         bpf_sk_storage_get(&p4price_sockets, sk, 0, BPF_SK_STORAGE_GET_F_CREATE);
     if (!connection) {
-        switch_to(sk, reno());
+        switch_to(sk, plain());
         return;
     }
     connection->has_own_algorithm = 0;
@@ -87,7 +87,7 @@ void p4price_init(__u64 *arguments) {
     if (!ecn_mode(tp)) {
         choose_law(tp, connection);
         set_dscp(sk, connection, 0);
-        switch_to(sk, reno());
+        switch_to(sk, plain());
         return;
     }
     if (!connection->status.params.marks_per_second) {

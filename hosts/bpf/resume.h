@@ -67,9 +67,9 @@ P4P_INLINE int meets_black_hole(const struct connection *connection) {
 /* The server is still half open, so it never learns of this. Our `init` clears the mode. */
 P4P_INLINE void withdraw_ecn(struct bpf_sock_ops *ops, struct connection *connection) {
     connection->has_resumed_ecn = connection->syn_was_resent = connection->status.window = 0;
-    switch_to(ops, reno());
+    switch_to(ops, plain());
     switch_to(ops, priced());
-    switch_to(ops, reno());
+    switch_to(ops, plain());
 }
 
 #endif
