@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+__all__ = ["Stop"]
+
 
 class Stop:
     """Give one to `run_scenario`. Any thread or signal handler may `request` it."""

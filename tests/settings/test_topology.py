@@ -48,7 +48,7 @@ def test_dumbbell_spreads_round_trips():
     assert parse_scenario(scenario.to_text()) == scenario
 
 
-def test_count_is_dealt_and_starts_stay_even():
+def test_count_is_spread_and_starts_stay_even():
     scenario = generated(
         "kind: dumbbell, rate: 1Gbit, rtts: [1ms, 2ms, 3ms]",
         "{name: x, from: sender*, to: receiver, count: 1000, start: 1s, stagger: 2s}",

@@ -40,10 +40,10 @@ class _Media(Traffic):
     file_keys = ("trace",)
 
     trace: _CsvFile | None = Field(
-        None, description="A CSV file of frames. Without one, the synthetic trace plays."
+        None, description="A CSV file, from the scenario's folder. Else the synthetic trace plays."
     )
     level: Annotated[int, whole(1, MAX_LEVELS)] = Field(
-        1, description="The level of the trace at which it starts."
+        1, description="To start at. Levels count from 1, the lowest."
     )
 
     @abstractmethod
@@ -104,7 +104,8 @@ class Video(_Media):
         description="The wait for the next such try, unless a step down comes first.",
     )
     pause: Flag = Field(
-        VideoRule.pause, description="Below the lowest level it stops, and sends only headers."
+        VideoRule.pause,
+        description="Below level 1 it stops, but for a bare header a frame to hear the price.",
     )
 
     def describe(self, slot: Slot) -> str:

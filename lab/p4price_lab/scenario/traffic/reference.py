@@ -1,0 +1,40 @@
+"""Prints docs/reference/traffic.md, from the declarations of the kinds of traffic."""
+
+from collections.abc import Iterator
+
+from p4price.mechanisms.keys import Key, key_table
+from pydantic import TypeAdapter
+from pydantic.fields import FieldInfo
+
+from p4price_lab.scenario.traffic import KINDS
+
+_OPENING = f"""\
+# Kinds of traffic
+
+<!-- Made by `python -m {__spec__.name} > docs/reference/traffic.md`. -->
+
+A [flow](../file-formats.md#flows) names one of these in `traffic`, and may give its keys. One seed
+draws the same traffic on every target. You can [add a kind](../lab.md#a-new-kind-of-traffic)."""
+
+
+def page() -> str:
+    return "\n\n".join((_OPENING, *_sections())) + "\n"
+
+
+def _sections() -> Iterator[str]:
+    for name, kind in KINDS.items():
+        yield f"## `{name}`"
+        yield f"{kind.__doc__}{' It takes a `sender`.' * kind.has_sender}"
+        if kind.model_fields:
+            yield key_table(_key(key, field) for key, field in kind.model_fields.items())
+
+
+def _key(name: str, field: FieldInfo) -> Key:
+    kind, words = field.rebuild_annotation(), field.description or ""
+    if field.is_required():
+        return Key(name, kind, words, shown="required")
+    return Key(name, kind, words, TypeAdapter(kind).dump_python(field.default, mode="json"))
+
+
+if __name__ == "__main__":
+    print(page(), end="")

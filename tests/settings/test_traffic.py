@@ -1,0 +1,61 @@
+"""One declaration is all that a kind of traffic needs."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from p4price_lab.scenario.traffic.reference import page
+
+ROOT = Path(__file__).parents[2]
+
+# Runs the traffic package with one more class in its list, as after the edit that the docs ask for.
+WITH_THE_RECIPE = """
+import sys
+from importlib.machinery import SourceFileLoader
+
+def get_code(self, name, real=SourceFileLoader.get_code):
+    if name != "p4price_lab.scenario.traffic":
+        return real(self, name)
+    source = self.get_source(name).replace("\\n__all__", sys.argv[1] + "\\n__all__")
+    return compile(source.replace("(Bulk,", "(Bulk, Download,"), self.path, "exec")
+
+SourceFileLoader.get_code = get_code
+from p4price_lab.describe import describe_scenario
+from p4price_lab.results import summarise
+from p4price_lab.runs import run_scenario
+from p4price_lab.scenario import parse_scenario
+
+scenario = parse_scenario(sys.argv[2])
+print(*describe_scenario(scenario))
+(figures,) = summarise(scenario, run_scenario(scenario, "ns3"))["traffic"]
+print(figures["transfers"], figures["unfinished"], figures["completion_ms"]["mean"])
+"""
+IMPORTS = """
+from pydantic import Field
+from p4price.base.fields import Size
+from p4price_lab.workloads import Transfers
+"""
+SCENARIO = """
+duration: 1s
+topology: {kind: dumbbell, rate: 8Mbit, rtts: 2ms}
+flows: [{from: sender1, to: receiver, traffic: download, size: 500kB, sender: cubic}]
+"""
+
+
+def test_the_reference_is_fresh():
+    assert (ROOT / "docs/reference/traffic.md").read_text(encoding="utf-8") == page()
+
+
+@pytest.mark.ns3
+def test_the_manuals_new_kind_is_checked_run_and_reported():
+    manual = (ROOT / "docs/lab.md").read_text(encoding="utf-8")
+    recipe = re.search(r"```python\n(class Download.*?)```", manual, re.DOTALL)[1]
+    command = [sys.executable, "-c", WITH_THE_RECIPE, IMPORTS + recipe, SCENARIO]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "cubic, one transfer of 500000B" in done.stdout, done.stderr
+    transfers, unfinished, completion_ms = map(float, done.stdout.split()[-3:])
+    assert (transfers, unfinished) == (1, 0)
+    assert completion_ms == pytest.approx(500 * 1514 / 1448, rel=0.2)  # a byte takes 1 µs
