@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from p4price_hosts.laws import sender_laws
 
 from p4price.laws import link_laws
+from p4price_hosts.laws import sender_laws
 
 ROOT = Path(__file__).parents[1]
 SUFFIXES = (".py", ".c", ".h", ".cc", ".lua", ".js", ".html")

@@ -11,7 +11,7 @@ from p4price_lab.runners.mininet.target import BMV2, BUILTIN
 from p4price_lab.runners.ns3.target import NS3
 from p4price_lab.runners.target import Target
 from p4price_lab.scenario import Scenario
-from p4price_lab.scenario.checks import scenario_problems
+from p4price_lab.scenario.checks import check_scenario
 from p4price_lab.stopping import Stop
 
 __all__ = ["TARGETS", "check_runnable", "find_target", "plan_for", "run_scenario", "unavailable"]
@@ -28,7 +28,7 @@ def find_target(name: str) -> Target:
 def plan_for(scenario: Scenario, target: str, seed: int | None = None) -> Plan:
     """Raises InputError for what the target could run on no machine."""
     problems = find_target(target).problems
-    scenario.refuse(scenario_problems(scenario))  # it may have been made or changed in Python
+    check_scenario(scenario)
     plan = Plan(scenario, seed)
     scenario.refuse([*plan.file_problems(), *problems(plan)])
     return plan

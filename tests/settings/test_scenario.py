@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from p4price.errors import InputError
 from p4price_lab.plan import Plan
 from p4price_lab.runs import plan_for
-from p4price_lab.scenario import parse_scenario
+from p4price_lab.scenario import Scenario, parse_scenario
 
 TEXT = """\
 duration: 20s
@@ -190,6 +190,12 @@ def test_bad_overrides_are_named(path, value, message):
     (error,) = errors(TEXT, {path: value})
     assert f"override '{path}'" in error
     assert message in error
+
+
+def test_a_scenario_made_in_python_is_checked_before_it_runs():
+    data = changed({}).model_dump(exclude_unset=True) | {"warmup": 20}
+    with pytest.raises(InputError, match="leaves nothing of the 20s run"):
+        plan_for(Scenario.model_validate(data), "ns3")
 
 
 def test_automatic_scale_uses_the_peak_demand():

@@ -77,7 +77,7 @@ class FlowTrace:
     datagrams: Datagrams | None = None
     # Of a call's received datagrams: each one-way delay, rounded up to whole ms, and how many.
     delay_counts: list[tuple[int, int]] = field(default_factory=list)
-    # Of a bulk flow of MCP or Symbiosis: each new view, with the time of the sample that found it.
+    # Of a bulk flow whose law has one: each new view, with the time of the sample that found it.
     views: list[tuple[float, View]] = field(default_factory=list)
     levels: list[LevelSample] = field(default_factory=list)  # of video: each change, and between
     calls: list[Call] = field(default_factory=list)  # of `traffic: calls`

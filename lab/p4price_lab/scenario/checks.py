@@ -24,6 +24,13 @@ _MIN_IPV6_MTU = 1280
 _MARKS_RANGE = (1e-4, 1e8)  # within the senders' fixed point
 
 
+def check_scenario(scenario: Scenario) -> None:
+    """Raises InputError, with the lines of its file, unless it or its original has passed."""
+    if not scenario._origin.is_checked:
+        scenario.refuse(scenario_problems(scenario))
+        scenario._origin.is_checked = True
+
+
 def scenario_problems(scenario: Scenario) -> Iterator[Problem]:
     if scenario.warmup >= scenario.duration:
         yield Problem(

@@ -194,7 +194,7 @@ class MeasuredLink:
         # A live switch's counters are not read at one instant, so marks can run a little ahead.
         mark_rate = min(max(change.marked / change.markable, 0), 1) if change.markable > 0 else 0
         sent = change.sent_packets
-        # A law without a price of its own gets the one that SBRM would need for its marks.
+        # A law without a price of its own gets the one for which marks = 1 - exp(-price).
         implied_price = abs(math.log1p(-mark_rate)) if mark_rate < 1 else None
         return Interval(
             start=earlier.reading.time,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from p4price_hosts.laws import sender_laws
 from p4price_lab.results.figures.flows import MeasuredFlow
 from p4price_lab.results.figures.links import MeasuredLink
 from p4price_lab.results.figures.unfilled import BUSY, SIGNALLED, Unfilled, unfilled_paths
@@ -11,13 +12,6 @@ from p4price_lab.results.wording import percent, seconds
 
 _NAMES_SHOWN = 3
 _OVERRUN = 0.02  # of a link's rate
-
-# Senders that do not aim at the ideal share, which is in proportion to the weight.
-_OTHER_AIMS = {
-    "rm": "the square root of the weight over the round trip",
-    "wtp": "the weight over the round trip",
-    "multcp": "the weight over the round trip, roughly",
-}
 
 
 def cut_short_notice(cut: float, duration: float, warmup: float) -> str:
@@ -48,10 +42,11 @@ def notices(
             "more. Rates are given as at most the link's, and its delays are doubtful."
         )
     yield from _fallbacks(flows)
-    for sender, aim in _OTHER_AIMS.items():
-        if len(shared) > 1 and (affected := [f for f in shared if f.settings.sender == sender]):
+    for sender, law in sender_laws().items():
+        affected = [flow for flow in shared if flow.settings.sender == sender]
+        if law.aim and affected and len(shared) > 1:
             yield (
-                f"{_naming(affected)} asked for {sender}, whose rate follows {aim}. The ideal "
+                f"{_naming(affected)} asked for {sender}, whose rate follows {law.aim}. The ideal "
                 "shares follow the weight alone, so a ratio away from 1 need not be a fault."
             )
     if silent := [f for f in flows if f.settings.is_greedy and f.mean_goodput == 0]:
@@ -113,11 +108,12 @@ def _unfilled(found: Sequence[Unfilled]) -> str:
 
 
 def _fallbacks(flows: Sequence[MeasuredFlow]) -> Iterator[str]:
+    unharmed = [name for name, law in sender_laws().items() if not law.counts_marks]
     if classic := [
         flow
         for flow in flows
         if (flow.trace.feedback, flow.settings.family) == ("classic-ecn", "priced")
-        and flow.settings.sender not in ("rm", "multcp")
+        and flow.settings.sender not in unharmed
     ]:
         yield (
             f"{_naming(classic)} had only classic ECN feedback and fell back to TCP/RM, "

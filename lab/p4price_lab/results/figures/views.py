@@ -1,4 +1,4 @@
-"""What MCP and Symbiosis made of their paths: modes, and estimates of bandwidth."""
+"""What senders made of their paths: modes, and estimates of bandwidth."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -29,7 +29,7 @@ def spells(flow: MeasuredFlow, start: float, end: float) -> Iterator[tuple[float
 
 
 def estimate_of(view: View) -> dict[str, float]:
-    """Empty before Symbiosis's first measurement."""
+    """Empty before the first measurement."""
     values = ((name, getattr(view, field), unit) for name, (field, unit) in ESTIMATES.items())
     return {name: value * unit for name, value, unit in values if value is not None}
 

@@ -79,7 +79,9 @@ def restore_scenario(settings: Settings, text: str) -> Scenario:
         scenario.model_dump(mode="json", warnings="error")
     except (TypeError, ValueError, AttributeError, LookupError):
         raise ValueError("a value in its settings is not of its key's type") from None
-    scenario._origin = Origin(Document("the saved scenario", "" if changed else text))
+    scenario._origin = Origin(
+        Document("the saved scenario", "" if changed else text), is_checked=True
+    )
     return scenario
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 import p4price_hosts
 from p4price.base.processes import Child, Process
 from p4price_hosts import PricedTcp
+from p4price_hosts.stock import PLAIN
 from p4price_lab.plan import Plan, PlannedFlow
 from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, FlowTrace
 from p4price_lab.runners.mininet.agent.messages import HostPlan, Job, Measured, Report
@@ -113,8 +114,7 @@ class Traffic:
             stop=flow.stop,
             address=str(self._network.topology.address(settings.destination)),
             port=port,
-            # Every kernel has Reno.
-            sender=group.sender or (settings.sender if settings.has_sender else "reno"),
+            sender=group.sender or (settings.sender if settings.has_sender else PLAIN),
             tcp_ecn=tcp_ecn(self._scenario, priced=settings.is_priced, ecn=settings.ecn),
             dscp=group.marking.dscp,
             slow_start_bit=group.marking.slow_start_bit,

@@ -15,6 +15,7 @@ from p4price.base.model import Model
 from p4price.base.problems import Place, Problem, quoted
 from p4price.settings.document import Document
 from p4price.settings.network import MAX_ROUTES
+from p4price_hosts.stock import BASELINE
 from p4price_lab.scenario.model.flow import Flow, Label
 from p4price_lab.scenario.model.link import Link
 from p4price_lab.scenario.model.sender_keys import PRICED_KEYS
@@ -50,6 +51,7 @@ class Origin:
     document: Document = field(compare=False)
     # Where the file states the entries that it generates, such as ("links", 0): ("topology",).
     places: dict[Place, Place] = field(default_factory=dict, compare=False)
+    is_checked: bool = field(default=False, compare=False)
 
     def in_file(self, problem: Problem) -> Problem:
         entry, rest = problem.place[:2], problem.place[2:]
@@ -76,7 +78,7 @@ class ScenarioSettings(Model):
 
 
 class Scenario(ScenarioSettings):
-    """Loading it, or running it, checks that its parts fit together."""
+    """Loading it checks that its parts fit together. One made in Python is checked when run."""
 
     flows: tuple[Flow, ...] = Field(max_length=MAX_FLOW_ENTRIES)
 
@@ -93,7 +95,7 @@ class Scenario(ScenarioSettings):
     ) -> "Scenario":
         copy = super().model_copy(update=update, deep=deep)
         if update:  # the file's text no longer describes the copy
-            copy._origin = Origin(replace(self._origin.document, text=""), self._origin.places)
+            copy._origin = replace(self._origin, document=replace(self._origin.document, text=""))
         return copy
 
     def to_text(self) -> str:
@@ -114,7 +116,7 @@ class Scenario(ScenarioSettings):
                 link["queue"] = {"law": "none"}  # which keeps a host's end of it measured
         for flow, entry in zip(self.flows, data["flows"], strict=True):
             if flow.is_priced or flow.is_unpriced:
-                entry["sender"] = "cubic"
+                entry["sender"] = BASELINE
                 for key in PRICED_KEYS:
                     entry.pop(key, None)
         return Scenario.model_validate(data)

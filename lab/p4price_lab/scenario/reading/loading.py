@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from p4price.base.model import problems_in
 from p4price.base.problems import Place, Problem, ProblemsError, printable
 from p4price.settings.document import MAX_PROBLEMS_SHOWN, Document, parse_document, read_document
-from p4price_lab.scenario.checks import scenario_problems
+from p4price_lab.scenario.checks import check_scenario
 from p4price_lab.scenario.model.flow import Flow
 from p4price_lab.scenario.model.scenario import MAX_FLOW_ENTRIES, Origin, Scenario, ScenarioSettings
 from p4price_lab.scenario.reading.entries import FlowEntry
@@ -57,7 +57,7 @@ def scenario_from(document: Document, overrides: Mapping[str, object] | None = N
     except ValidationError as error:
         raise document.error(map(origin.in_file, problems_in(error))) from None
     scenario._origin = origin
-    scenario.refuse(scenario_problems(scenario))
+    check_scenario(scenario)
     return scenario
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from p4price.mechanisms.keys import Key, key_table
 from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
 
+from p4price.mechanisms.keys import Key, key_table
 from p4price_lab.scenario.traffic import KINDS
 
 _OPENING = f"""\
