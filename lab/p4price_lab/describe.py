@@ -49,14 +49,12 @@ def _traffic(group: FlowGroup) -> str:
 
 
 def _sender(flow: Flow, marks_per_s: float) -> str:
-    words = flow.law.describe(flow.own_keys, flow.weight, marks_per_s) if flow.law else flow.sender
-    if flow.is_priced:
+    if not (law := flow.law):
+        return flow.sender + " with ECN" * flow.ecn
+    words = law.describe(flow.own_keys, flow.weight, marks_per_s)
+    if law.is_priced:
         return words
-    if flow.uses_own_law and flow.transport == "udp":
-        words += " over UDP"
-    elif flow.ecn:
-        words += " with ECN"
-    return words
+    return words + (" over UDP" if flow.transport == "udp" else " with ECN" * flow.ecn)
 
 
 def _marking(group: FlowGroup) -> str:
@@ -111,10 +109,7 @@ def _flow_notes(group: FlowGroup, warmup: float) -> Iterator[str]:
 def _unused_keys(flow: Flow) -> list[str]:
     """These are not refused, so that one edit can change a flow's sender or its traffic."""
     keys: tuple[str, ...] = () if flow.is_priced else ("k",)
-    if not flow.uses_own_law:
-        keys += ("min_window", "slow_start")
-    if flow.is_unpriced and flow.sender == "mcp":
-        keys += ("min_window", "slow_start", "initial_window", "paced")
+    keys += tuple(flow.law.ignores) if flow.law else ("min_window", "slow_start")
     if not flow.has_sender:
         keys += ("sender", "transport", "initial_window", "paced")
     return [key for key in keys if key in flow.model_fields_set]

@@ -26,7 +26,7 @@ def plan(
     ] = Path("results/plan.png"),
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
-    """Plan an SBRM link: its parameters, weights, price and margin of stability."""
+    """Plan a priced link: its parameters, weights, price and margin of stability."""
     from pydantic import ValidationError
 
     from p4price.base.model import problems_in

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from p4price.base.model import problems_in
 from p4price.base.problems import Problem, listed
+from p4price.laws import DEFAULT_LAW
 from p4price.settings import Port
 from p4price.settings.document import Document, read_document
 from p4price_lab.importing.reading import ForeignLink, ForeignNetwork, read_network
@@ -53,7 +54,7 @@ def import_topology(path: str | os.PathLike[str]) -> Imported:
     ]
     notes.append("Addresses, routes and port numbers are derived. No command in the file was run.")
     if any("queue" in link for link in data["links"]):
-        notes.append("Added SBRM on each link that has a rate.")
+        notes.append(f"Added {DEFAULT_LAW.upper()} on each link that has a rate.")
     if flow.get("traffic") == "ping":
         notes.append("Added only a ping, since no link has a rate for a price to act on.")
     else:
@@ -86,7 +87,7 @@ def _priced(link: ForeignLink, network: ForeignNetwork) -> dict[str, Any]:
     settings: dict[str, str] = {
         key: link.settings[key] for key in ("rate", "delay", "buffer") if key in link.settings
     }
-    queue = {"queue": {"law": "sbrm"}} if "rate" in settings else {}
+    queue = {"queue": {"law": DEFAULT_LAW}} if "rate" in settings else {}
     try:
         Port.model_validate({key: settings[key] for key in settings if key != "delay"} | queue)
     except ValidationError:

@@ -10,6 +10,7 @@ from p4price.base.problems import quoted
 from p4price.base.units import format_rate, format_time
 from p4price.control.controller import SwitchController
 from p4price.errors import InputError
+from p4price.mechanisms.keys import names
 from p4price.settings import Port
 from p4price_lab.plan import Plan
 from p4price_lab.results.figures.links import MeasuredLink
@@ -98,10 +99,11 @@ class LabView:
         queue = self._queue(number)
         settings, samples = queue.settings.queue, queue.measured.trace.samples
         parts = {f"class {name}": part for name, part in queue.measured.classes.items()}
+        law = settings.declared_law
         has_price = settings.price_rule is not None
         shown = {
             "gamma": has_price,
-            "b0": has_price and settings.price_rule != "pc1",
+            "b0": has_price and law is not None and "b0" in names(law.keys),
             "k": bool(settings.classes),
             "d": settings.is_divided,
         }

@@ -7,17 +7,16 @@ from p4price.base.units import format_rate, format_time, rough_time
 from p4price.laws import make_law
 from p4price.settings import Port, Queue
 from p4price.settings.describe import counted
+from p4price_hosts.laws import DEFAULT_LAW
 from p4price_lab.plan.flows import FlowGroup
 from p4price_lab.scenario.model.flow import Flow
 from p4price_lab.scenario.model.scenario import Scenario
 from p4price_lab.scenario.weights import peak_sum
 
-_PRICED_MIN_WINDOW = 0.05  # P4P_DEFAULT_MIN_WINDOW in hosts/laws/core/sender.h
 _TCP_MIN_WINDOW = 2
 # From this many marks asked for each packet sent, three packets in four are marked.
 _MOST_DEMAND = 3
-_MOST_DECODED_EXPONENT = 3.5  # marks 97%, beyond which REM's senders cannot read the price
-_MOST_PRICES = {"epf": 30, "rem4": 8}  # these need few marks, but their tuner stops here
+_MOST_DECODED_EXPONENT = 3.5  # marks 97%, beyond which no sender can decode the price
 _LEAST_BUFFER_PACKETS = 5
 _FULL = 0.9
 
@@ -73,27 +72,26 @@ def crowding_notes(scenario: Scenario, port: Port, groups: Sequence[FlowGroup]) 
 
 
 def _most_demand(queue: Queue, flows: Sequence[Flow]) -> float:
-    if queue.law in _MOST_PRICES:
-        return _MOST_PRICES[queue.law] if queue.is_tuned else math.inf
-    if any(flow.sender in ("rem", "vegas-cp") for flow in flows):
+    if (law := queue.declared_law) and law.max_price:  # it needs few marks, but its tuner stops
+        return law.max_price if queue.is_tuned else math.inf
+    if any(flow.law and flow.law.decodes_price for flow in flows):
         return _MOST_DECODED_EXPONENT / math.log(queue.base)
     return _MOST_DEMAND
 
 
 def _fixed_utilisation(queue: Queue, flows: Sequence[Flow], demand: float) -> float:
     """The default sender settles at w (1 - p) / p, and p is never under an empty queue's."""
-    least_price = -(queue.gamma or 0) * (queue.b0 or 0)
-    if queue.law != "sbrm" or least_price <= 0 or any(flow.sender != "price" for flow in flows):
+    if not (price := queue.empty_price) or any(flow.sender != DEFAULT_LAW for flow in flows):
         return 1
-    return demand * math.exp(-least_price) / -math.expm1(-least_price)
+    return demand * math.exp(-price) / -math.expm1(-price)
 
 
 def _pays_for_rate(flow: Flow) -> bool:
-    """The marks that TCP/RM asks for fall as its window does."""
-    return flow.pays_by_time and flow.sender != "rm"
+    """The marks that a sender which cuts once a round asks for fall as its window does."""
+    return bool((law := flow.law) and law.pays_by_time and law.counts_marks)
 
 
 def _min_window(flow: Flow) -> float:
-    if flow.is_priced:
-        return flow.min_window or _PRICED_MIN_WINDOW
-    return 0 if flow.sender == "mcp" else _TCP_MIN_WINDOW  # MCP sets a rate
+    if not (law := flow.law) or law.least_window is None:
+        return _TCP_MIN_WINDOW
+    return (flow.min_window if law.is_priced else None) or law.least_window

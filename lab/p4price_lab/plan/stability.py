@@ -6,18 +6,11 @@ from collections.abc import Container, Iterable, Iterator
 from p4price.laws import Traffic
 from p4price.settings import Port
 from p4price.stability.region import instability
+from p4price_hosts.laws import DEFAULT_LAW, sender_laws
 from p4price_lab.plan.crowding import crowding_notes
 from p4price_lab.plan.flows import FlowGroup
-from p4price_lab.scenario import LinkEnd, Scenario
+from p4price_lab.scenario import Flow, LinkEnd, Scenario
 from p4price_lab.scenario.topology import PortId
-
-# The model has these mixes of senders, each as the source that stands for it.
-_MODELLED = {
-    frozenset({"price"}): "price",
-    frozenset({"direct"}): "direct",
-    frozenset({"price", "direct"}): "price",
-    frozenset({"reno"}): "reno",
-}
 
 
 def stability_notes(
@@ -41,7 +34,7 @@ def _instability(port: Port, groups: list[FlowGroup]) -> str | None:
     if port.queue.price_rule:  # other senders hardly answer a price
         groups = [group for group in groups if group.settings.is_priced]
     flows = [group.settings for group in groups]
-    sender = _MODELLED.get(frozenset(flow.sender for flow in flows))
+    sender = _source_of(flows)
     if port.queue.law == "none" or not sender:
         return None
     traffic = Traffic(
@@ -52,3 +45,14 @@ def _instability(port: Port, groups: list[FlowGroup]) -> str | None:
         k=max(flow.k for flow in flows),
     )
     return instability(port, traffic) if traffic.delay else None
+
+
+def _source_of(flows: list[Flow]) -> str | None:
+    """The stability model's. The default sender's stands for a mix that it is part of."""
+    sources = {
+        declared.model if declared else None for declared in (f.law or f.stock for f in flows)
+    }
+    usual = sender_laws()[DEFAULT_LAW].model
+    if usual in sources and None not in sources and all(flow.is_priced for flow in flows):
+        return usual
+    return sources.pop() if len(sources) == 1 else None

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from p4price.queueing import services
 from p4price.queueing.dscps import DEFAULT_DELAY_DSCPS, PRICED_DELAY_DSCP
 from p4price.settings.describe import bound_notes
 from p4price_lab.scenario.model.flow import Flow
 from p4price_lab.scenario.topology import LinkEnd
-
-# These laws write into the DSCP, each with a meaning of its own.
-_DSCP_LAWS = ("mcp", "rem4")
 
 
 class Marking(NamedTuple):
@@ -20,7 +18,8 @@ class Marking(NamedTuple):
 
 def marking_of(flow: Flow, hops: list[LinkEnd]) -> Marking:
     dscp = _delay_dscp(flow, hops) if flow.service_class == "delay" else 0
-    return Marking(dscp, _is_tcp(flow) and any(end.link.queue.service == "tmd" for end in hops))
+    is_read = any(end.link.queue.declared_service.reads_slow_start for end in hops)
+    return Marking(dscp, _is_tcp(flow) and is_read)
 
 
 def class_at(flow: Flow, hops: list[LinkEnd], port: LinkEnd) -> str:
@@ -31,7 +30,7 @@ def class_at(flow: Flow, hops: list[LinkEnd], port: LinkEnd) -> str:
 
 def marking_faults(flow: Flow, hops: list[LinkEnd]) -> Iterator[tuple[str, str]]:
     """Two claims on one packet's DSCP, each with the flow's key that is at fault."""
-    writers = {end.link.queue.law: end for end in hops if end.link.queue.law in _DSCP_LAWS}
+    writers = {end.link.queue.law: end for end in hops if _writes_dscp(end)}
     places = [f"law {law} on {end.name}" for law, end in writers.items()]
     if len(places) > 1:
         yield (
@@ -39,8 +38,8 @@ def marking_faults(flow: Flow, hops: list[LinkEnd]) -> Iterator[tuple[str, str]]
             f"this flow crosses {' and '.join(places)}, which write the same bits of the DSCP; "
             "give both links the same law",
         )
-    elif flow.service_class == "delay" and (places or (flow.is_unpriced and flow.sender == "mcp")):
-        rival = places[0] if places else "sender mcp"
+    elif flow.service_class == "delay" and (places or (flow.law and flow.law.owns_dscp)):
+        rival = places[0] if places else f"sender {flow.sender}"
         yield "class", f"class delay is a DSCP, and {rival} needs that field; remove one of them"
     elif flow.service_class == "delay" and not _delay_dscps(hops):
         links = " and ".join(end.name for end in _divided(hops))
@@ -51,7 +50,8 @@ def marking_notes(flow: Flow, hops: list[LinkEnd]) -> Iterator[str]:
     """What is valid, yet often not what was meant."""
     divided = _divided(hops)
     if flow.service_class == "delay" and not divided:
-        yield "no link on its path has service rd or srd, so its class changes nothing."
+        names = " or ".join(name for name, service in services().items() if service.is_divided)
+        yield f"no link on its path has service {names}, so its class changes nothing."
     elif divided and class_at(flow, hops, divided[-1]) != flow.service_class:
         edge = next(end for end in hops if not end.link.trusted)
         yield f"{edge.name} is not trusted, so from there on its packets are in class rate."
@@ -67,6 +67,10 @@ def marking_notes(flow: Flow, hops: list[LinkEnd]) -> Iterator[str]:
             f"a port knows priced TCP in class delay by DSCP {PRICED_DELAY_DSCP}, so this counts "
             "as classic; add that to 'delay_dscps'."
         )
+
+
+def _writes_dscp(end: LinkEnd) -> bool:
+    return bool((law := end.link.queue.declared_law) and law.signal.field == "dscp")
 
 
 def _is_tcp(flow: Flow) -> bool:
@@ -85,7 +89,7 @@ def _delay_dscp(flow: Flow, hops: list[LinkEnd]) -> int:
 
 def _is_named_priced(flow: Flow) -> bool:
     """Senders that cut their window once a round need the classic signal."""
-    return flow.is_priced and flow.sender not in ("rm", "multcp")
+    return bool((law := flow.law) and law.is_priced and law.counts_marks)
 
 
 def _delay_dscps(hops: list[LinkEnd]) -> list[int]:
