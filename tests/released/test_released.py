@@ -92,6 +92,14 @@ def test_its_scenario_runs_again_with_the_defaults_of_its_day():
     assert queue("rd", 2).count_acks is True
 
 
+@pytest.mark.parametrize("folder", [HERE / "run", POINT], ids=["run", "point"])
+def test_its_scenario_runs_again_with_the_seed_that_it_was_given(folder):
+    archive = json.loads((folder / "recording.json").read_bytes())
+    archive["run"]["seed"] = 77
+    scenario = decode(json.dumps(archive).encode(), folder).run.scenario
+    assert parse_scenario(scenario.source_text).seed == 77
+
+
 def test_laws_and_senders_that_todays_code_does_not_know(tmp_path):
     for name, word in (("laws", "vq"), ("idle", "symbiosis"), ("media", "sbrm")):
         folder = shutil.copytree(RUNS / name, tmp_path / name)

@@ -4,8 +4,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from p4price.errors import P4PriceError
-from p4price_lab.results.figures.run import Run
-from p4price_lab.results.store.folder import as_run, essential_files
+from p4price_lab.results.figures.run import Run, as_run
+from p4price_lab.results.store.folder import essential_files
 from p4price_lab.runs import run_scenario
 from p4price_lab.scenario import Scenario, parse_scenario
 from p4price_lab.sweep.conditions import differences

@@ -139,6 +139,13 @@ class SavedRun:
     baseline: Run | None = None  # the same network under Cubic and drop-tail
 
 
+def as_run(scenario: Scenario, recording: Recording) -> Scenario:
+    """With the seed that ran, so that the saved scenario gives the same figures again."""
+    if scenario.seed == recording.seed:
+        return scenario
+    return scenario.model_copy(update={"seed": recording.seed})
+
+
 def summarise(scenario: Scenario, recording: Recording) -> Summary:
     """The contents of summary.json."""
     return Run(scenario, recording).summary

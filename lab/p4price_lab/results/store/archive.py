@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from p4price.errors import InputError
 from p4price_hosts.media.playlist import Call, LevelSample
 from p4price_lab.results import recording as records
-from p4price_lab.results.figures.run import Run, SavedRun
+from p4price_lab.results.figures.run import Run, SavedRun, as_run
 from p4price_lab.results.setup import Amount, Count, Setup
 from p4price_lab.results.store import format1, series
 from p4price_lab.results.store.settings import Settings, encode_settings, restore_scenario
@@ -159,7 +159,8 @@ def _decode_run(stored: _Run) -> Run:
         environment={key: math.nan if v is None else v for key, v in stored.environment.items()},
         cut_short_at=stored.cut_short_at,
     )
-    return Run(restore_scenario(stored.settings, stored.setup.scenario), recording, stored.setup)
+    scenario = restore_scenario(stored.settings, stored.setup.scenario)
+    return Run(as_run(scenario, recording), recording, stored.setup)  # format 1 left the seed out
 
 
 def _check_against_setup(stored: _Run) -> None:

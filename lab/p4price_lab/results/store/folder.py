@@ -9,7 +9,7 @@ from pathlib import Path
 
 from p4price.base import files
 from p4price.errors import InputError
-from p4price_lab.results.figures.run import Run, SavedRun
+from p4price_lab.results.figures.run import Run, SavedRun, as_run
 from p4price_lab.results.recording import Recording
 from p4price_lab.results.store.archive import decode, encode
 from p4price_lab.results.store.csvfiles import CSV_FILES, csv_text
@@ -44,13 +44,6 @@ def to_save(
 ) -> SavedRun:
     beside = Run(as_run(scenario.baseline(), baseline), baseline) if baseline else None
     return SavedRun(Run(as_run(scenario, recording), recording), beside)
-
-
-def as_run(scenario: Scenario, recording: Recording) -> Scenario:
-    """With the seed that ran, so that the saved scenario gives the same figures again."""
-    if scenario.seed == recording.seed:
-        return scenario
-    return scenario.model_copy(update={"seed": recording.seed})
 
 
 def all_files(saved: SavedRun) -> dict[str, str]:
