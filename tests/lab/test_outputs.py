@@ -14,7 +14,10 @@ from p4price.base.buildcache import cached_build
 from p4price.errors import P4PriceError
 from p4price.pipeline import write_stamped
 from p4price_lab import results
+from p4price_lab.results.figures.run import Run
 from p4price_lab.results.report import single
+from p4price_lab.results.store.folder import essential_files
+from p4price_lab.sweep import cache
 from support.commands import PLAN, contents, in_an_empty_folder, stand_in  # noqa: F401
 from support.recordings import ONE_LINK, one_link, one_link_recording
 
@@ -83,6 +86,39 @@ def test_a_users_file_in_a_run_may_have_one_of_our_names(p4price, lab, name, opt
     refused = p4price("run", "test.yaml", "--out", "out", option)
     assert (refused.status, path.read_text()) == (2, "mine")
     assert f"{path} would be overwritten" in refused.err
+
+
+def test_an_edited_scenario_is_replaced_only_by_its_own_run(p4price, lab):
+    p4price("run", "test.yaml", "--out", "out", "--baseline")
+    edited = ONE_LINK + "# to try next\n"
+    for name in ("out/scenario.yaml", "out/baseline/scenario.yaml"):
+        Path(name).write_text(edited + "# this too" * ("baseline" in name))
+    refused = p4price("run", "test.yaml", "--out", "out")
+    assert (refused.status, Path("out/scenario.yaml").read_text()) == (2, edited)
+    assert "was edited since it was saved" in refused.err
+    assert p4price("run", "out/scenario.yaml", "--out", "out", "--seed", 3).status == 0
+    assert seeds() == {"out": 3}
+    assert os.listdir("out/baseline") == ["scenario.yaml"]
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_the_scenario_of_a_run_with_no_digest_counts_while_it_says_what_ran(
+    p4price, lab, is_edited
+):
+    p4price("run", "test.yaml", "--out", "out")
+    archive = json.loads(Path("out/recording.json").read_text())
+    del archive["scenario_sha256"]
+    Path("out/recording.json").write_text(json.dumps(archive))
+    Path("out/scenario.yaml").write_text(ONE_LINK + "mtu: 1400\n" * is_edited)
+    assert p4price("run", "test.yaml", "--out", "out").status == 2 * is_edited
+
+
+def test_a_sweeps_point_takes_no_run(p4price, lab):
+    cache.keep(Path("point"), essential_files(Run(one_link(), one_link_recording())))
+    Path("point/flows.csv").write_text("mine")
+    refused = p4price("run", "test.yaml", "--out", "point")
+    assert (refused.status, Path("point/flows.csv").read_text()) == (2, "mine")
+    assert "is a point of a sweep" in refused.err
 
 
 def test_a_newer_releases_run_is_not_half_replaced(p4price, lab):

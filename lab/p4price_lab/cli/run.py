@@ -117,7 +117,7 @@ def _run_and_save(
     names = [name for name in destination.FILES if with_baseline or "/" not in name]
     if wishes.pcap and out:
         names += destination.capture_names(out, [*scenario.hosts, *scenario.switches])
-    place = Place(out, scenario.name, target, names)
+    place = Place(out, scenario, target, names)
     baseline = scenario.baseline() if with_baseline else None
     if baseline:
         runs.check_runnable(baseline, target)

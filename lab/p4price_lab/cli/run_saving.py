@@ -1,7 +1,5 @@
 """Where `p4price run` saves. No run is lost to another, or to a full disk."""
 
-from __future__ import annotations
-
 import errno
 import shutil
 import tempfile
@@ -14,20 +12,25 @@ import typer
 from p4price.base import files
 from p4price.errors import InputError, P4PriceError
 from p4price_lab.results.store.destination import RECORDING, check_destination, file_name, free_name
+from p4price_lab.results.store.folder import publish
+from p4price_lab.scenario import Scenario
 
 
 class Place:
     """Made before the run, to refuse a folder that could not take the files of these `names`."""
 
-    def __init__(self, out: Path | None, name: str, target: str, names: Sequence[str]) -> None:
-        self.wanted = out or Path("results", f"{file_name(name)}-{target}")
+    def __init__(
+        self, out: Path | None, scenario: Scenario, target: str, names: Sequence[str]
+    ) -> None:
+        self.wanted = out or Path("results", f"{file_name(scenario.name)}-{target}")
         self.failure: P4PriceError | None = None  # why `save` had to use another disk
+        self._running = scenario.file_text
         self._is_named = out is not None
         self._earlier_run = self._run_there()
         if out is None:
             files.check_writable(self.wanted.parent)
         else:
-            check_destination(out, names)
+            check_destination(out, names, self._running)
 
     @property
     def scratch(self) -> Path:
@@ -35,8 +38,6 @@ class Place:
         return files.nearest_existing(self.wanted if self._is_named else self.wanted.parent)
 
     def save(self, texts: dict[str, str], captures: Path | None) -> Path:
-        from p4price_lab.results.store.folder import publish
-
         try:
             return self._save_here(texts, captures)
         except P4PriceError as error:
@@ -55,12 +56,14 @@ class Place:
         return spare
 
     def _save_here(self, texts: dict[str, str], captures: Path | None) -> Path:
-        from p4price_lab.results.store.folder import publish
-
         if self._is_named:
             try:
                 publish(
-                    self.wanted, texts, captures, lambda: self._run_there() == self._earlier_run
+                    self.wanted,
+                    texts,
+                    captures,
+                    lambda: self._run_there() == self._earlier_run,
+                    self._running,
                 )
                 return self.wanted
             except InputError as error:

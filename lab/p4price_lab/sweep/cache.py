@@ -9,12 +9,9 @@ from p4price.base.files import anything, check_format, write_file
 from p4price.errors import P4PriceError
 from p4price_lab.plan.host_queues import nics_of
 from p4price_lab.results.figures.run import SUMMARY_FORMAT, Summary
-from p4price_lab.results.store.destination import RECORDING, SCENARIO, SUMMARY
+from p4price_lab.results.store.destination import RECORDING, SCENARIO, SEAL, SUMMARY
 from p4price_lab.results.store.folder import LABEL, read_label
 from p4price_lab.scenario import Scenario
-
-# Written last, so a point that was cut short or damaged is run again.
-_SEAL = "SHA256SUMS"
 
 
 def point_key(scenario: Scenario, seed: int, target: str, ran_on: object) -> str:
@@ -28,7 +25,8 @@ def point_key(scenario: Scenario, seed: int, target: str, ran_on: object) -> str
 def keep(directory: Path, files: dict[str, str]) -> Summary:
     for name in (RECORDING, SCENARIO, SUMMARY):
         write_file(directory / name, files[name], replaces=anything)
-    write_file(directory / _SEAL, _seal(directory), replaces=anything)
+    # Written last, so a point that was cut short or damaged is run again.
+    write_file(directory / SEAL, _seal(directory), replaces=anything)
     summary: Summary = json.loads(files[SUMMARY])
     return summary
 
@@ -42,7 +40,7 @@ def relabel(directory: Path, label: str) -> None:
 
 def recall(directory: Path) -> Summary | None:
     try:
-        if (directory / _SEAL).read_bytes() != _seal(directory).encode():
+        if (directory / SEAL).read_bytes() != _seal(directory).encode():
             return None
         summary: Summary = json.loads((directory / SUMMARY).read_bytes())
     except OSError:

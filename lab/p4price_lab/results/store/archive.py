@@ -13,9 +13,8 @@ from p4price_lab.results import recording as records
 from p4price_lab.results.figures.run import Run, SavedRun, as_run
 from p4price_lab.results.setup import Amount, Count, Setup
 from p4price_lab.results.store import format1, series
+from p4price_lab.results.store.destination import FORMAT, WRITTEN, digest_of
 from p4price_lab.results.store.settings import Settings, encode_settings, restore_scenario
-
-FORMAT = 2
 
 
 class _Queue(BaseModel):
@@ -63,6 +62,8 @@ class _Archive(BaseModel):
 def encode(saved: SavedRun) -> str:
     baseline = saved.baseline and _encode_run(saved.baseline)
     archive = {"format": FORMAT, "run": _encode_run(saved.run), "baseline": baseline}
+    runs = filter(None, (saved.run, saved.baseline))
+    archive[WRITTEN] = [digest_of(run.scenario.source_text) for run in runs]
     return json.dumps(archive, separators=(",", ":"), allow_nan=False) + "\n"
 
 

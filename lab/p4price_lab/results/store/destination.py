@@ -1,21 +1,25 @@
-"""The files of a saved run, which of a folder's files are ours, and whether it can take a run.
+"""The files of a saved run, which of a folder's files are ours, and whether it can take a run."""
 
-A run asks this before it starts, so it imports nothing that is slow to load.
-"""
-
+import hashlib
 import itertools
 import json
 import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from p4price.base.files import beginning, check_format, check_writable
+from p4price.base.text import decode
 from p4price.errors import InputError
+from p4price_lab.scenario import parse_scenario
 
 RECORDING = "recording.json"
+FORMAT = 2  # of that file
+WRITTEN = "scenario_sha256"  # its key for the scenario files that were saved with it
+SEAL = "SHA256SUMS"  # of a sweep's point
 SUMMARY = "summary.json"
 REPORT = "report.html"
 SCENARIO = "scenario.yaml"
@@ -30,6 +34,7 @@ CSV_NAMES = (
     "levels.csv",
     "calls.csv",
 )
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError, yaml.YAMLError)
 _EACH_RUN = (SCENARIO, *CSV_NAMES, SUMMARY)
 _BASELINE = tuple(f"baseline/{name}" for name in _EACH_RUN)
 # In the order of saving: the recording claims the folder, and the summary shows that it is whole.
@@ -51,20 +56,23 @@ def free_name(folder: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def check_destination(directory: Path, names: Iterable[str] = FILES) -> None:
-    """Refuses a folder that cannot be written, or in which saving would destroy a user's file."""
+def check_destination(directory: Path, names: Iterable[str] = FILES, running: str = "") -> None:
+    """Refuses a folder that cannot be written, or in which saving would destroy a user's file.
+
+    `running` is the text of the file that is being run.
+    """
     check_writable(directory)
     if start := _start_of_run(directory):
-        from p4price_lab.results.store.archive import FORMAT
-
         check_format(directory / RECORDING, int(start[1]), FORMAT)  # its files are not known here
-    ours = files_of_run(directory)
+        if _is_a_point(directory):
+            raise InputError(f"{directory} is a point of a sweep. Choose another folder.")
+    ours = files_of_run(directory, running)
     for name in names:
         path = directory / name
         if os.path.lexists(path) and name not in ours:
-            raise InputError(
-                f"{path} would be overwritten, and is not from a saved run. Choose another folder."
-            )
+            is_edited = start and name == SCENARIO
+            cause = "was edited since it was saved" if is_edited else "is not from a saved run"
+            raise InputError(f"{path} would be overwritten, and {cause}. Choose another folder.")
         if path.parent != directory:
             check_writable(path.parent)
 
@@ -77,7 +85,7 @@ def _start_of_run(directory: Path) -> re.Match[bytes] | None:
     return re.match(rb'\s*{\s*"format":\s*(\d+),\s*"run":', beginning(directory / RECORDING))
 
 
-def files_of_run(directory: Path) -> list[str]:
+def files_of_run(directory: Path, running: str = "") -> list[str]:
     """What an earlier run left there, with its recording first. All else is the user's."""
     if not holds_a_run(directory):
         return []
@@ -87,7 +95,39 @@ def files_of_run(directory: Path) -> list[str]:
     if os.path.lexists(directory / CAPTURES / DISSECTOR):
         names += capture_names(directory, _nodes_of_run(directory))
     names += _EACH_RUN
-    return [name for name in names if (directory / name).is_file()]
+    found = (name for name in names if (directory / name).is_file())
+    return [
+        name
+        for name in found
+        if not name.endswith(SCENARIO) or _is_as_saved(directory / name, directory, running)
+    ]
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _is_as_saved(path: Path, directory: Path, running: str) -> bool:
+    """Users edit a run's scenario in place, and then it is theirs, unless it is what they run."""
+    try:
+        text = decode(path.read_bytes(), path)
+        if running and text == running:
+            return True
+        if written := json.loads((directory / RECORDING).read_bytes()).get(WRITTEN):
+            return digest_of(text) in written
+        # An earlier release kept no digest, so the file counts if it still says what ran.
+        ran, says = _scenario_of(path.parent), yaml.safe_load(parse_scenario(text).to_text())
+        return bool(says | {"name": ""} == ran | {"name": ""})
+    except (InputError, *_UNREADABLE):
+        return False
+
+
+def _is_a_point(directory: Path) -> bool:
+    """By its seal, or by its name if it was stopped before that was written."""
+    sealed = re.fullmatch(
+        rb"\w{64}  recording.json\n\w{64}  summary.json\n", beginning(directory / SEAL)
+    )
+    return bool(sealed or re.fullmatch("[0-9a-f]{20}", directory.resolve().name))
 
 
 def capture_names(directory: Path, nodes: Iterable[str]) -> list[str]:
@@ -107,9 +147,13 @@ def _is_a_summary(path: Path) -> bool:
     return bool(re.match(rb'\s*{\s*"format":\s*\d+,\s*"target":', beginning(path)))
 
 
+def _scenario_of(directory: Path) -> Any:
+    return yaml.safe_load(json.loads((directory / SUMMARY).read_bytes())["scenario"])
+
+
 def _nodes_of_run(directory: Path) -> list[str]:
     try:
-        scenario = yaml.safe_load(json.loads((directory / SUMMARY).read_bytes())["scenario"])
+        scenario = _scenario_of(directory)
         return [*scenario["hosts"], *scenario["switches"]]
-    except (OSError, ValueError, LookupError, TypeError, yaml.YAMLError):
+    except _UNREADABLE:
         return []

@@ -35,7 +35,7 @@ def save(
     """Replaces any run saved there before. `baseline` is a recording of `scenario.baseline()`."""
     files.check_writable(directory)
     saved = to_save(scenario, recording, baseline)
-    publish(directory, all_files(saved))
+    publish(directory, all_files(saved), running=scenario.file_text)
     return saved
 
 
@@ -63,6 +63,7 @@ def publish(
     texts: dict[str, str],
     captures: Path | None = None,
     may_replace: Callable[[], bool] = lambda: True,
+    running: str = "",
 ) -> None:
     """Saves `all_files`, and moves the files in `captures` to them.
 
@@ -79,11 +80,11 @@ def publish(
         with files.locked(directory):
             if not may_replace():
                 raise InputError(f"{directory} was taken by another run meanwhile.")
-            check_destination(directory, [*texts, *captured])
+            check_destination(directory, [*texts, *captured], running)
             sources = {name: stage / name for name in texts} | captured
             for name, source in sources.items():
                 files.keep_access(source, directory / name)
-            _remove_run(directory)
+            _remove_run(directory, running)
             _move_in(sources, directory)
 
 
@@ -137,9 +138,9 @@ def _renamed(stage: Path, directory: Path) -> bool:
     return True
 
 
-def _remove_run(directory: Path) -> None:
+def _remove_run(directory: Path, running: str) -> None:
     """So that the folder never mixes two runs. The recording stays, to claim it."""
-    for name in reversed(files_of_run(directory)[1:]):
+    for name in reversed(files_of_run(directory, running)[1:]):
         (directory / name).unlink()
         if "/" in name:
             with suppress(OSError):  # not empty

@@ -51,6 +51,7 @@ class Origin:
     document: Document = field(compare=False)
     # Where the file states the entries that it generates, such as ("links", 0): ("topology",).
     places: dict[Place, Place] = field(default_factory=dict, compare=False)
+    is_outdated: bool = field(default=False, compare=False)  # its text is not the scenario's
     is_checked: bool = field(default=False, compare=False)
 
     def in_file(self, problem: Problem) -> Problem:
@@ -87,15 +88,20 @@ class Scenario(ScenarioSettings):
     @property
     def source_text(self) -> str:
         """The file as it was written or, if it no longer describes this scenario, `to_text()`."""
-        document = self._origin.document
-        return document.text if document.text and not document.overridden else self.to_text()
+        is_outdated = self._origin.is_outdated or self._origin.document.overridden
+        return self.file_text if self.file_text and not is_outdated else self.to_text()
+
+    @property
+    def file_text(self) -> str:
+        """What was read, before any change."""
+        return self._origin.document.text
 
     def model_copy(
         self, *, update: Mapping[str, Any] | None = None, deep: bool = False
     ) -> "Scenario":
         copy = super().model_copy(update=update, deep=deep)
-        if update:  # the file's text no longer describes the copy
-            copy._origin = replace(self._origin, document=replace(self._origin.document, text=""))
+        if update:
+            copy._origin = replace(self._origin, is_outdated=True)
         return copy
 
     def to_text(self) -> str:

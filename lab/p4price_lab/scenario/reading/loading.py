@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -50,8 +49,7 @@ def scenario_from(document: Document, overrides: Mapping[str, object] | None = N
         data |= _with_generated(file, file.topology.generate(), origin)
     flows = _expanded_flows(file, data.get("hosts", ()), origin)
     data["flows"] = [_beside(flow, document.source) for flow in flows]
-    if data["flows"] != flows:  # a copy of the text, in another folder, would lose its files
-        origin.document = replace(document, text="")
+    origin.is_outdated = data["flows"] != flows  # in another folder, it would lose its files
     try:
         scenario = Scenario.model_validate(data)
     except ValidationError as error:
