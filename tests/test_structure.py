@@ -14,7 +14,7 @@ SUFFIXES = (".py", ".c", ".h", ".cc", ".lua", ".js", ".html")
 MOST_FILES = 6
 OWN_WIRE_FORMAT = {"mcp": 12, "symbiosis": 12}
 # These are also the field's plain words, so only their use as a law's or a sender's name counts.
-COMMON_WORDS = ("price", "load", "direct", "bandwidth", "reno")
+COMMON_WORDS = ("price", "load", "direct", "red", "bandwidth", "reno")
 
 
 @cache
@@ -36,8 +36,8 @@ def pattern_of(name):
     return "|".join(
         (
             rf"(?i:law|sender|source|model).*{quoted}|{quoted}.*(?i:law|sender)",
-            rf"\b(law|sender):? {name}\b",
-            rf"\blaws[./]{name}\b|\b{name}\.h\b",
+            rf"\b(law|sender)(:? |=){name}\b",
+            rf"hosts[./]laws[./]{name}\b|/laws/{name}\.py|\b{name}\.h\b|class {name.title()}_(Law|Loop)",
             rf"LAW_{name.upper()}\b|P4P_{name.upper()}\b",
         )
     )

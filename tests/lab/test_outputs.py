@@ -121,6 +121,17 @@ def test_a_sweeps_point_takes_no_run(p4price, lab):
     assert "is a point of a sweep" in refused.err
 
 
+def test_a_note_on_a_port_comes_before_the_run(p4price, lab):
+    def fail():
+        raise P4PriceError("the run began")
+
+    lab.meanwhile = fail
+    Path("test.yaml").write_text(ONE_LINK + "  - {from: h1, to: h3, sender: symbiosis}\n")
+    said = p4price("run", "test.yaml").err
+    assert said.index("Warning: s1 - h3: symbiosis (flow3) slows down") < said.index("starting")
+    assert "s1 - h3: symbiosis (flow3) slows down" in p4price("check", "test.yaml").out
+
+
 def test_a_newer_releases_run_is_not_half_replaced(p4price, lab):
     Path("out").mkdir()
     Path("out/recording.json").write_text('{"format": 99, "run": {}}')

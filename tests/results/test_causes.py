@@ -128,6 +128,31 @@ def test_sound_settings_get_no_note(text):
     assert [warning for warning in warnings if not warning.startswith("No link")] == []
 
 
+def shared_link(law, *flows, rtts="20ms"):
+    entries = ", ".join(f"{{from: sender1, to: receiver, {flow}}}" for flow in flows)
+    topology = f"{{kind: dumbbell, rate: 10Mbit, rtts: {rtts}, queue: {{law: {law}}}}}"
+    return Plan(parse_scenario(f"duration: 9s\ntopology: {topology}\nflows: [{entries}]")).notes
+
+
+@pytest.mark.parametrize(("law", "sender"), [("mcp", "mcp"), ("none", "symbiosis")])
+def test_a_sender_that_yields_is_named_with_the_one_it_yields_to(law, sender):
+    (note,) = shared_link(law, f"sender: {sender}", "sender: cubic")
+    assert f"{sender} (flow1) slows down as the link fills, and cubic (flow2) does not" in note
+    assert not shared_link(law, f"sender: {sender}, stop: 4s", "sender: cubic, start: 4s")
+    assert not shared_link(law, f"sender: {sender}, count: 2")
+
+
+@pytest.mark.parametrize(("rtt_ms", "outcome"), [(95, "far less"), (2, "far more")])
+def test_a_classic_round_trip_far_from_the_ports_comes_with_its_cure(rtt_ms, outcome):
+    flows, rtts = ("sender: price", "sender: cubic"), f"{rtt_ms}ms"
+    (note,) = shared_link("sbrm, target: 5ms", *flows, rtts=rtts)
+    cure = f"classic_rtt: {rtt_ms + 5}ms"
+    assert outcome in note and cure in note
+    assert not shared_link(f"sbrm, target: 5ms, {cure}", *flows, rtts=rtts)
+    assert not shared_link("sbrm, classic: same", *flows, rtts=rtts)
+    assert not shared_link("sbrm", "sender: cubic", rtts=rtts)
+
+
 def test_the_shipped_scenarios_get_no_false_alarm():
     files = (path for path in resource("topologies").rglob("*.yaml") if path.stem != "network")
     scenarios = {path.stem: load_scenario(path) for path in files}

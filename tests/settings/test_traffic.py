@@ -55,7 +55,8 @@ def test_the_manuals_new_kind_is_checked_run_and_reported():
     recipe = re.search(r"```python\n(class Download.*?)```", manual, re.DOTALL)[1]
     command = [sys.executable, "-c", WITH_THE_RECIPE, IMPORTS + recipe, SCENARIO]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert "cubic, one transfer of 500000B" in done.stdout, done.stderr
+    assert done.stderr == ""
+    assert "cubic, one transfer of 500000B" in done.stdout
     transfers, unfinished, completion_ms = map(float, done.stdout.split()[-3:])
     assert (transfers, unfinished) == (1, 0)
     assert completion_ms == pytest.approx(500 * 1514 / 1448, rel=0.2)  # a byte takes 1 µs

@@ -42,7 +42,7 @@ TARGET = Key(
     "The queue delay to aim at, shorter than the buffer.",
     shown="`5ms`, or 4 packets if longer, and at most a quarter of the buffer",
 )
-_CLASSIC_RTT = Key(
+CLASSIC_RTT = Key(
     "classic_rtt",
     Wait,
     "Under `coupled`, a classic flow with this round trip gets the rate of `classic_weight`.",
@@ -76,7 +76,7 @@ COMMON_KEYS = (
         "coupled",
         is_filled=True,
     ),
-    _CLASSIC_RTT,
+    CLASSIC_RTT,
     _CLASSIC_WEIGHT,
     Key(
         "observe",
@@ -266,7 +266,7 @@ class Law(ABC):
             # are level when p' = (coupling * p)^2. A classic flow must then lose packets
             # whenever the link is busy, as many laws keep next to no queue.
             marks_per_s = units.MARKS_PER_WEIGHT * _CLASSIC_WEIGHT.of(queue)
-            coupling = _RENO_CONSTANT / (_CLASSIC_RTT.of(queue) * marks_per_s)
+            coupling = _RENO_CONSTANT / (CLASSIC_RTT.of(queue) * marks_per_s)
             drop_above = 0.0
         else:
             coupling = 1.0

@@ -53,7 +53,7 @@ class Plan:
 
     @cached_property
     def notes(self) -> list[str]:
-        """On the ports that cannot hold their queues. `check`, `run` and the summary give them."""
+        """On the ports that will not do what was meant, for `check`, `run` and the summary."""
         return list(stability_notes(self.scenario, self.groups, self.queued_nodes))
 
     def file_problems(self) -> Iterator[Problem]:

@@ -1,4 +1,4 @@
-"""Finds the ports that cannot hold their queues."""
+"""Finds the ports that cannot hold their queues or their shares."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
@@ -9,6 +9,7 @@ from p4price.stability.region import instability
 from p4price_hosts.laws import DEFAULT_LAW, sender_laws
 from p4price_lab.plan.crowding import crowding_notes
 from p4price_lab.plan.flows import FlowGroup
+from p4price_lab.plan.sharing import sharing_notes
 from p4price_lab.scenario import Flow, LinkEnd, Scenario
 from p4price_lab.scenario.topology import PortId
 
@@ -27,6 +28,7 @@ def stability_notes(
         port = end.link.port(scenario.mtu)
         greedy = [group for group in crossing[end.id] if group.settings.kind.is_greedy]
         notes = [*crowding_notes(scenario, port, greedy), _instability(port, crossing[end.id])]
+        notes += sharing_notes(end, port, greedy, scenario.warmup)
         yield from (f"{end.name}: {note}" for note in notes if note)
 
 

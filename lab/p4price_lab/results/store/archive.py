@@ -63,7 +63,7 @@ def encode(saved: SavedRun) -> str:
     baseline = saved.baseline and _encode_run(saved.baseline)
     archive = {"format": FORMAT, "run": _encode_run(saved.run), "baseline": baseline}
     runs = filter(None, (saved.run, saved.baseline))
-    archive[WRITTEN] = [digest_of(run.scenario.source_text) for run in runs]
+    archive[WRITTEN] = [digest_of(run.scenario.source_text.encode()) for run in runs]
     return json.dumps(archive, separators=(",", ":"), allow_nan=False) + "\n"
 
 

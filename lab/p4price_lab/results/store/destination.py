@@ -103,18 +103,18 @@ def files_of_run(directory: Path, running: str = "") -> list[str]:
     ]
 
 
-def digest_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+def digest_of(raw: bytes) -> str:
+    return hashlib.sha256(raw).hexdigest()
 
 
 def _is_as_saved(path: Path, directory: Path, running: str) -> bool:
     """Users edit a run's scenario in place, and then it is theirs, unless it is what they run."""
     try:
-        text = decode(path.read_bytes(), path)
+        text = decode(raw := path.read_bytes(), path)
         if running and text == running:
             return True
         if written := json.loads((directory / RECORDING).read_bytes()).get(WRITTEN):
-            return digest_of(text) in written
+            return digest_of(raw) in written
         # An earlier release kept no digest, so the file counts if it still says what ran.
         ran, says = _scenario_of(path.parent), yaml.safe_load(parse_scenario(text).to_text())
         return bool(says | {"name": ""} == ran | {"name": ""})

@@ -23,6 +23,10 @@ class LinkQueue(Queue):
     def is_rival(self) -> bool:
         return self.law in RIVAL_LAWS
 
+    @property
+    def keeps_flows_apart(self) -> bool:
+        return self.law == "fq-codel"
+
     def _pipeline_keys(self) -> list[str]:
         asked = {"service": self.classes, "count_flows": self.count_flows, "observe": self.observe}
         return [key for key, is_on in asked.items() if is_on]

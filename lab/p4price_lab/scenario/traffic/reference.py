@@ -33,7 +33,8 @@ def _key(name: str, field: FieldInfo) -> Key:
     kind, words = field.rebuild_annotation(), field.description or ""
     if field.is_required():
         return Key(name, kind, words, shown="required")
-    return Key(name, kind, words, TypeAdapter(kind).dump_python(field.default, mode="json"))
+    written = TypeAdapter(kind).dump_python(field.default, mode="json")
+    return Key(name, kind, words, written, shown=f"`{written}`" if isinstance(written, str) else "")
 
 
 if __name__ == "__main__":
