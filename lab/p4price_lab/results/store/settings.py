@@ -109,8 +109,5 @@ def _takes(model: Model, key: str) -> bool:
     """Whether the key means anything beside the entry's others."""
     if isinstance(model, LinkQueue):
         return model.takes(key)
-    if isinstance(model, Flow):
-        for table, kind in ((TRAFFIC_KEYS, model.traffic), (SENDER_KEYS, model.sender)):
-            if any(key in keys for keys in table.values()):
-                return key in table.get(kind, ())
-    return True
+    tables = (TRAFFIC_KEYS, SENDER_KEYS) if isinstance(model, Flow) else ()
+    return not any(keys.is_foreign(model, key) for keys in tables)

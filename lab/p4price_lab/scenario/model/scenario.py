@@ -18,7 +18,7 @@ from p4price.settings.network import MAX_ROUTES
 from p4price_hosts.stock import BASELINE
 from p4price_lab.scenario.model.flow import Flow, Label
 from p4price_lab.scenario.model.link import Link
-from p4price_lab.scenario.model.sender_keys import PRICED_KEYS
+from p4price_lab.scenario.model.sender_keys import SENDER_KEYS
 
 MAX_HOSTS = MAX_ROUTES  # a switch holds one route for each
 MAX_SWITCHES = 256
@@ -123,7 +123,7 @@ class Scenario(ScenarioSettings):
         for flow, entry in zip(self.flows, data["flows"], strict=True):
             if flow.is_priced or flow.is_unpriced:
                 entry["sender"] = BASELINE
-                for key in PRICED_KEYS:
+                for key in ("transport", *SENDER_KEYS.owners):
                     entry.pop(key, None)
         return Scenario.model_validate(data)
 

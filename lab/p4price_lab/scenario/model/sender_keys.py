@@ -1,16 +1,10 @@
 """A flow's `sender`, and the keys that the senders declare."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import (
-    FieldSerializationInfo,
-    TypeAdapter,
-    ValidationInfo,
-    create_model,
-    field_serializer,
-    field_validator,
+    PlainSerializer,
 )
 
 from p4price.base import fields, units
@@ -20,19 +14,30 @@ from p4price_hosts.declaration import GAIN, SenderLaw
 from p4price_hosts.keys import Choice, Count, Key, Number, Rate, Time
 from p4price_hosts.laws import DEFAULT_LAW, own_senders, sender_laws
 from p4price_hosts.stock import STOCK_TCP, StockTcp
+from p4price_lab.scenario.model.own_keys import OwnKey, OwnKeys
 from p4price_lab.scenario.model.traffic_keys import TrafficKeys
 
 OWN_SENDERS = tuple(own_senders())
 NS3_SENDERS = tuple(name for name, stock in STOCK_TCP.items() if stock.ns3_type)
 
-# The keys that only some senders take.
-SENDER_KEYS = {name: {k.name: k for k in law.flow_keys} for name, law in sender_laws().items()}
-_TAKERS = {
-    key: [name for name in SENDER_KEYS if key in SENDER_KEYS[name]]
-    for keys in SENDER_KEYS.values()
-    for key in keys
-}
-PRICED_KEYS = ("transport", *_TAKERS)
+
+def _own(key: Key) -> OwnKey:
+    if isinstance(key, Choice):
+        return OwnKey(Annotated[str, fields.choice(key.name, key.choices)], key.default)
+    if not isinstance(key, Number):
+        return OwnKey(fields.Flag, key.default)
+    limits = fields.ranged(key.parse, key.low, key.high, key.show)
+    kind: Any = Annotated[int if isinstance(key, Count) else float, limits]
+    if isinstance(key, Rate | Time):
+        kind = Annotated[kind, PlainSerializer(lambda value: key.show(value), return_type=str)]
+    # A saved run notes the default, so a number's stays with its law.
+    return OwnKey(kind, key.default) if key.default == 0 else OwnKey(kind | None, None)
+
+
+SENDER_KEYS = OwnKeys(
+    "sender",
+    {name: {key.name: _own(key) for key in law.flow_keys} for name, law in sender_laws().items()},
+)
 
 Window = Annotated[float, fields.ranged(units.parse_window, 0.01, 1e6)]
 
@@ -49,59 +54,24 @@ class _Common(TrafficKeys):
     ecn: fields.Flag = False
 
 
-def _key(name: str, sender: str | None = None) -> Key:
-    """Two senders may mean different things by one key."""
-    return SENDER_KEYS[sender if sender and sender in _TAKERS[name] else _TAKERS[name][0]][name]
-
-
-def _unset(key: Key) -> Any:
-    """A saved run notes this, so a number's default stays with its law."""
-    return None if isinstance(key, Number) and key.default else key.default
-
-
-@cache
-def _type_of(name: str, sender: str | None) -> TypeAdapter[Any]:
-    key = _key(name, sender)
-    kind: Any = fields.Flag
-    if isinstance(key, Number):
-        limits = fields.ranged(key.parse, key.low, key.high, key.show)
-        kind = Annotated[int if isinstance(key, Count) else float, limits]
-    elif isinstance(key, Choice):
-        kind = Annotated[str, fields.choice(name, key.choices)]
-    return TypeAdapter(kind)
-
-
 def refuse_taken_keys(taken: set[str]) -> None:
-    for name in sorted(taken & _TAKERS.keys()):
-        raise InputError(f"sender {_TAKERS[name][0]} declares '{name}', a key that flows have")
+    for name in sorted(taken & SENDER_KEYS.owners.keys()):
+        owner = SENDER_KEYS.owners[name][0]
+        raise InputError(f"sender {owner} declares '{name}', a key that flows have")
 
 
 refuse_taken_keys(set(_Common.model_fields))
 if TYPE_CHECKING:
     _Keys = _Common
 else:
-    _own = {name: (Any, _unset(_key(name))) for name in _TAKERS}
-    _Keys = create_model("_Keys", __base__=_Common, **_own)
+    _Keys = SENDER_KEYS.added_to(_Common)
 
 
 class SenderKeys(_Keys):
-    @field_validator(*_TAKERS, mode="plain")
-    @classmethod
-    def _read_sender_key(cls, value: object, info: ValidationInfo) -> Any:
-        assert info.field_name
-        if value is None and _unset(_key(info.field_name, info.data.get("sender"))) is None:
-            return None
-        return _type_of(info.field_name, info.data.get("sender")).validate_python(value)
-
-    @field_serializer(*_TAKERS, when_used="json-unless-none")
-    def _write_sender_key(self, value: object, info: FieldSerializationInfo) -> Any:
-        value = _type_of(info.field_name, self.sender).dump_python(value, warnings="error")
-        key = _key(info.field_name, self.sender)
-        return key.show(value) if isinstance(key, Rate | Time) else value
-
     def model_post_init(self, context: Any, /) -> None:
         super().model_post_init(context)
-        defaults = {name: _unset(key) for name, key in SENDER_KEYS.get(self.sender, {}).items()}
+        SENDER_KEYS.fill_defaults(self)
+        defaults: dict[str, Any] = {}
         if law := sender_laws().get(self.sender):
             defaults["k"] = law.gain
         if self.stock:
@@ -122,7 +92,7 @@ class SenderKeys(_Keys):
     @property
     def own_keys(self) -> dict[str, Any]:
         """Its law's. A number that was left out may be None."""
-        return {name: getattr(self, name) for name in SENDER_KEYS.get(self.sender, ())}
+        return SENDER_KEYS.values(self)
 
     @property
     def uses_own_law(self) -> bool:
@@ -143,10 +113,7 @@ class SenderKeys(_Keys):
         return bool((law := self.law) and law.pays_by_time)
 
     def _sender_problems(self) -> Iterator[Problem]:
-        for key in sorted(self.model_fields_set & _TAKERS.keys()):
-            if self.sender not in _TAKERS[key]:
-                senders = " or ".join(f"'sender: {name}'" for name in _TAKERS[key])
-                yield Problem((key,), f"sender {self.sender} has no '{key}'; it needs {senders}")
+        yield from SENDER_KEYS.problems(self, f"sender {self.sender}")
         if self.has_sender and not self.law and self.transport == "udp":
             usable = ", ".join(sorted(sender_laws(), key=OWN_SENDERS.__contains__))
             yield Problem(
