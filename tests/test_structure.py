@@ -35,9 +35,10 @@ def pattern_of(name):
     quoted = rf"(?<!\[)[\"'`]{name}[\"'`]"
     return "|".join(
         (
-            rf"(?i:law|sender|source|model).*{quoted}|{quoted}.*(?i:law|sender)",
+            rf"(?i:law|sender|source|model|traffic).*{quoted}|{quoted}.*(?i:law|sender)",
             rf"\b(law|sender)(:? |=){name}\b",
-            rf"hosts[./]laws[./]{name}\b|/laws/{name}\.py|\b{name}\.h\b|class {name.title()}_(Law|Loop)",
+            rf"hosts[./]laws[./]{name}\b|\b{name}\.h\b|name = {quoted}",
+            rf"class {name.title()}_(Law|Loop)",
             rf"LAW_{name.upper()}\b|P4P_{name.upper()}\b",
         )
     )

@@ -1,6 +1,7 @@
 """One declaration is all that a kind of traffic needs."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,24 +12,14 @@ from p4price_lab.scenario.traffic.reference import page
 
 ROOT = Path(__file__).parents[2]
 
-# Runs the traffic package with one more class in its list, as after the edit that the docs ask for.
-WITH_THE_RECIPE = """
+PROGRAM = """
 import sys
-from importlib.machinery import SourceFileLoader
-
-def get_code(self, name, real=SourceFileLoader.get_code):
-    if name != "p4price_lab.scenario.traffic":
-        return real(self, name)
-    source = self.get_source(name).replace("\\n__all__", sys.argv[1] + "\\n__all__")
-    return compile(source.replace("(Bulk,", "(Bulk, Download,"), self.path, "exec")
-
-SourceFileLoader.get_code = get_code
 from p4price_lab.describe import describe_scenario
 from p4price_lab.results import summarise
 from p4price_lab.runs import run_scenario
 from p4price_lab.scenario import parse_scenario
 
-scenario = parse_scenario(sys.argv[2])
+scenario = parse_scenario(sys.argv[1])
 print(*describe_scenario(scenario))
 (figures,) = summarise(scenario, run_scenario(scenario, "ns3"))["traffic"]
 print(figures["transfers"], figures["unfinished"], figures["completion_ms"]["mean"])
@@ -36,6 +27,7 @@ print(figures["transfers"], figures["unfinished"], figures["completion_ms"]["mea
 IMPORTS = """
 from pydantic import Field
 from p4price.base.fields import Size
+from p4price_lab.scenario.traffic.base import Measure, Traffic
 from p4price_lab.workloads import Transfers
 """
 SCENARIO = """
@@ -50,11 +42,15 @@ def test_the_reference_is_fresh():
 
 
 @pytest.mark.ns3
-def test_the_manuals_new_kind_is_checked_run_and_reported():
+def test_the_manuals_new_kind_is_checked_run_and_reported(tmp_path):
     manual = (ROOT / "docs/lab.md").read_text(encoding="utf-8")
     recipe = re.search(r"```python\n(class Download.*?)```", manual, re.DOTALL)[1]
-    command = [sys.executable, "-c", WITH_THE_RECIPE, IMPORTS + recipe, SCENARIO]
-    done = subprocess.run(command, capture_output=True, text=True)
+    kinds = shutil.copytree(ROOT / "lab/p4price_lab", tmp_path / "p4price_lab") / "scenario/traffic"
+    (kinds / "download.py").write_text(IMPORTS + recipe)
+    listing = (kinds / "__init__.py").read_text().replace("(Bulk,", "(Bulk, Download,")
+    (kinds / "__init__.py").write_text(f"from .download import Download\n{listing}")
+    command = [sys.executable, "-c", PROGRAM, SCENARIO]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.stderr == ""
     assert "cubic, one transfer of 500000B" in done.stdout
     transfers, unfinished, completion_ms = map(float, done.stdout.split()[-3:])

@@ -100,7 +100,7 @@ class PricedLaw(Law):
         from p4price.mechanisms.loops import PricedLoop, Source
 
         packet_rate = 1 / self.packet_time
-        source: Source = "price"
+        source: Source = PricedLoop.source
         if traffic.sender == "direct" and self.signal is Signal.EXPLICIT:
             source = "explicit"
         elif traffic.sender == "direct" and traffic.marks_per_s < packet_rate:

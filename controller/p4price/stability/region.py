@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from p4price.base.units import rough_time
-from p4price.laws import Traffic, make_law
+from p4price.laws import Law, Traffic, make_law
 from p4price.settings import Network, Port
 from p4price.tuner import DEFAULT_MAX_RTT, SENDER_GAIN
 
@@ -23,7 +23,7 @@ def _presumed_instability(port: Port) -> str | None:
         return None
     packet_rate = port.rate / 8 / port.frame_bytes
     delay = port.queue.max_rtt or DEFAULT_MAX_RTT
-    words = instability(port, Traffic("price", 1, delay, packet_rate / 100))
+    words = instability(port, Traffic(Law.sender, 1, delay, packet_rate / 100))
     if words and port.queue.max_rtt is None:
         words += " If all round trips are shorter, say so with 'max_rtt'."
     return words
