@@ -42,6 +42,7 @@ lint: all
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	@echo clang-format && clang-format --dry-run --Werror $(C_SOURCES)
 
 lock: $(BIN)/uv

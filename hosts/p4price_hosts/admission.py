@@ -22,10 +22,10 @@ from p4price_hosts.media.playlist import (
     is_admitted,
 )
 from p4price_hosts.media.trace import Trace
-from p4price_hosts.media.trial import Trial
 from p4price_hosts.native import ffi
 from p4price_hosts.udp.addresses import Address, resolve
 from p4price_hosts.udp.native import Loop, Report, State, library, open_socket
+from p4price_hosts.udp.trial import Trial
 
 __all__ = ["Decision", "Gateway", "Threshold", "probe", "threshold_of"]
 

@@ -193,7 +193,7 @@ def test_bad_overrides_are_named(path, value, message):
 
 
 def test_a_scenario_made_in_python_is_checked_before_it_runs():
-    data = changed({}).model_dump(exclude_unset=True) | {"warmup": 20}
+    data = changed({}).model_dump(mode="json", exclude_unset=True) | {"warmup": 20}
     with pytest.raises(InputError, match="leaves nothing of the 20s run"):
         plan_for(Scenario.model_validate(data), "ns3")
 

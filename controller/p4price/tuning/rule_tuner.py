@@ -13,8 +13,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from p4price.tuner import FULL, LONGEST_INTERVAL, Observation, clamp
-from p4price.tuning import swings
+from p4price.tuner import FULL, LONGEST_INTERVAL, Observation, clamp, swings
 
 _MAX_PUSH = 0.05  # the share of the link that it will leave idle to meet the target
 _LEAST_PACE = 0.1

@@ -36,20 +36,19 @@ class OwnKeys:
         self._adapter = cache(lambda key, owner: TypeAdapter(self._key(key, owner).kind))
 
     def added_to(self, base: type[ModelT]) -> type[ModelT]:
-        def read(value: object, info: ValidationInfo) -> Any:
-            adapter = self._adapter(info.field_name, info.data.get(self._chooser))
-            return adapter.validate_python(value)
+        chooser, adapter = self._chooser, self._adapter
 
-        def write(model: Model, value: object, info: FieldSerializationInfo) -> Any:
-            adapter = self._adapter(info.field_name, getattr(model, self._chooser))
-            return adapter.dump_python(value, mode="json", warnings="error")
+        def read(value: object, info: ValidationInfo) -> Any:
+            return adapter(info.field_name, info.data.get(chooser)).validate_python(value)
+
+        def write(self: Model, value: object, info: FieldSerializationInfo) -> Any:
+            own = adapter(info.field_name, getattr(self, chooser))
+            return own.dump_python(value, mode="json", warnings="error")
 
         fields: dict[str, Any] = {key: (Any, self._key(key, None).default) for key in self.owners}
         hooks: dict[str, Any] = {
-            f"read_{self._chooser}_key": field_validator(*fields, mode="plain")(staticmethod(read)),
-            f"write_{self._chooser}_key": field_serializer(*fields, when_used="json-unless-none")(
-                write
-            ),
+            f"read_{chooser}_key": field_validator(*fields, mode="plain")(staticmethod(read)),
+            f"write_{chooser}_key": field_serializer(*fields, when_used="json-unless-none")(write),
         }
         return create_model(f"{base.__name__}Keys", __base__=base, __validators__=hooks, **fields)
 

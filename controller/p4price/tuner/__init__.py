@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from p4price.tuning import swings
+from p4price.tuner import swings
 
 LONGEST_INTERVAL = 0.1
 _SHORTEST_INTERVAL = 0.001
