@@ -1,13 +1,13 @@
-// Turns a level and a gain into a quote's chances: mark = 1 - exp(-gain * level).
+// Turns a level and a gain into a marking's chances: mark = 1 - exp(-gain * level).
 //
 // Switch chips cannot multiply two variables, so the product is a sum of logarithms. The tables
 // are the same for every port and setting, and a retune never touches them.
 #ifndef P4PRICE_CHANCE_P4
 #define P4PRICE_CHANCE_P4
 
-#include "quote.p4"
+#include "marking.p4"
 
-control Chance(in level_t level, in log_t log_gain, inout quote_h quote) {
+control Chance(in level_t level, in log_t log_gain, inout quote_h marking) {
     log_t log_price = 0;
 
     @id(0x10) @name(".set_log_level")
@@ -17,14 +17,14 @@ control Chance(in level_t level, in log_t log_gain, inout quote_h quote) {
 
     @id(0x11) @name(".set_chance")
     action set_chance(chance_t mark) {
-        quote.mark = mark;
+        marking.mark = mark;
     }
 
     @id(0x12) @name(".set_bit_chances")
     action set_bit_chances(chance_t second, chance_t third, chance_t fourth) {
-        quote.second_bit = second;
-        quote.third_bit = third;
-        quote.fourth_bit = fourth;
+        marking.second_bit = second;
+        marking.third_bit = third;
+        marking.fourth_bit = fourth;
     }
 
     // A level of zero has no entry, and so no price.
@@ -56,7 +56,7 @@ control Chance(in level_t level, in log_t log_gain, inout quote_h quote) {
     apply {
         if (level_to_log.apply().hit) {
             price_to_chance.apply();
-            if (quote.signal == SIGNAL_FOUR_BITS) {
+            if (marking.signal == SIGNAL_FOUR_BITS) {
                 price_to_bit_chances.apply();
             }
         }

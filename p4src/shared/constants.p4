@@ -1,4 +1,4 @@
-// The numbers on the wire, and those that name the laws. It declares no type.
+// The numbers on the wire. It declares no type.
 #ifndef P4PRICE_CONSTANTS_P4
 #define P4PRICE_CONSTANTS_P4
 
@@ -59,14 +59,5 @@ const bit<4> TCP_SLOW_START = 0x2;  // among the reserved bits; 0x1 is Accurate 
 // nodes that do not know it.
 const bit<32> IPV4_PRICE_OPTION = 0x1e087034;  // type 30, length 8, "p4"
 const bit<16> IPV6_PRICE_OPTION = 0x3e04;      // type 62, four bytes of data
-
-const bit<8> LAW_NONE          = 0;
-const bit<8> LAW_BACKLOG       = 1;
-const bit<8> LAW_PRICE_RULE    = 2;
-const bit<8> LAW_VIRTUAL_QUEUE = 3;
-const bit<8> LAW_RED           = 4;
-const bit<8> LAW_LOAD          = 5;
-const bit<8> LAW_MCP           = 6;
-const bit<8> LAW_BANDWIDTH     = 7;
 
 #endif

@@ -3,7 +3,7 @@
 #define P4PRICE_TNA_ALLOWANCE_P4
 
 #include "../shared/constants.p4"
-#include "terms.p4"
+#include "laws/terms.p4"
 
 // A caller that cannot tell the length gives 0, which is taken as large.
 #define BY_SIZE(ecn, dscp, when_small, when_large) \

@@ -6,8 +6,8 @@
 #include <tna.p4>
 #endif
 
-#include "incoming.p4"
-#include "outgoing.p4"
+#include "ingress.p4"
+#include "egress.p4"
 
 // The word of the TCP header that holds the slow-start bit.
 #define TCP_FLAGS_WORD \
@@ -43,7 +43,7 @@ parser ParseIn(packet_in packet, out frame_t hdr, out findings_t meta,
 #else
 #define AT_TCP
 #endif
-#include "states.p4"
+#include "parser.p4"
 }
 
 control Ingress(inout frame_t hdr, inout findings_t meta, in ingress_intrinsic_metadata_t intrinsic,
@@ -97,7 +97,7 @@ parser ParseOut(packet_in packet, out frame_t hdr, out findings_t meta,
     }
 
 #define CHECK(part)
-#include "states.p4"
+#include "parser.p4"
 }
 
 control Egress(inout frame_t hdr, inout findings_t meta, in egress_intrinsic_metadata_t intrinsic,

@@ -3,10 +3,15 @@
 //   queue          the egress port, or with classes the id that ChooseClass gave
 //   wait           ns since the packet arrived: egress's global_tstamp[31:0] less ingress's,
 //                  worked out in an action, or the compiler folds it into the next sum
-//   ARRIVAL        three values, in terms.p4; SBRM reads only the length, and can do with 0
-//   packet         see terms.p4
-//   verdict        see terms.p4; this control changes no header itself
+//   arrived_at     ingress's global_tstamp[31:0]; the laws with state run on that clock
+//   arrived_tick   its bits 47:16. SBRM reads neither, and can do with 0
+//   wire_bytes     the length with the FCS, the preamble and the gap, or 0 if unknown
+//   packet         see laws/terms.p4
+//   verdict        see laws/terms.p4; this control changes no header itself
 //   bridged_bytes  the size of the header that ingress put in front, left out of the counters
+//
+// These are no struct, whose copies would cost a stage. Unlike v1model's, the laws do not see
+// what a full buffer turned away.
 //
 // Tofino 1 finishes a branch before it starts what follows. So outside the laws' switch, a branch
 // spans one stage where it can, and the chains run side by side.
@@ -14,7 +19,7 @@
 #define P4PRICE_TNA_PRICING_P4
 
 #include "sizes.p4"
-#include "../shared/quote.p4"
+#include "../shared/marking.p4"
 // There is no four-bit REM here. This lets the compiler drop its table from the P4Info as well.
 #define SIGNAL_FOUR_BITS SIGNAL_FOUR_BITS && false
 #include "../shared/chance.p4"
@@ -36,7 +41,8 @@
 #include "arithmetic.p4"
 #endif
 
-control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_t packet,
+control Pricing(in queue_id_t queue, in nanos_t wait, in nanos_t arrived_at,
+                in ticks_t arrived_tick, in bit<16> wire_bytes, in traits_t packet,
                 out verdict_t verdict)(bit<32> bridged_bytes) {
     BacklogPrice() backlog_price;
 #ifdef P4PRICE_WITH_RULES
@@ -58,7 +64,7 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
     @name(".level") Tally() level;
 
     terms_t terms;
-    quote_h quote;
+    quote_h marking;
     allowance_t allowance;
     bit<16> cell;
 
@@ -70,7 +76,7 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
 
     @id(0x20) @name(".port_laws")
     table port_laws {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = {
             use_backlog; use_rule; use_virtual_queue; use_load_code; @defaultonly NoAction;
         }
@@ -80,7 +86,7 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
 
     apply {
         verdict = { 0, 0, 0, 0 };
-        quote = { SIGNAL_ECN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 };
+        marking = { SIGNAL_ECN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 };
         cell = (bit<16>)queue;
         book.apply(queue, packet, wire_bytes, allowance);
 
@@ -88,21 +94,24 @@ control Pricing(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_
         switch (port_laws.apply().action_run) {
             use_backlog: { backlog_price.apply(queue, wait, terms); }
 #ifdef P4PRICE_WITH_RULES
-            use_rule: { price_rule.apply(queue, wait, ARRIVAL, terms); }
+            use_rule: {
+                price_rule.apply(queue, wait, arrived_at, arrived_tick, wire_bytes, terms);
+            }
 #endif
 #ifdef P4PRICE_WITH_VQ
             use_virtual_queue: {
-                virtual_queue.apply(queue, ARRIVAL, allowance.debt, terms, quote.mark);
+                virtual_queue.apply(queue, arrived_at, arrived_tick, wire_bytes, allowance.debt,
+                                    terms, marking.mark);
             }
 #endif
             default: { terms = { 0, 0, 0, 0, 0, 0, 0 }; }
         }
 #ifdef P4PRICE_WITH_MCP
-        mcp.apply(queue, wait, ARRIVAL, packet, verdict.mcp);
+        mcp.apply(queue, wait, arrived_at, arrived_tick, wire_bytes, packet, verdict.mcp);
 #endif
         level.apply(cell, terms.level, 0);
-        chance.apply(terms.level, terms.log_gain, quote);
-        signal.apply(queue, wait, packet, allowance, terms, quote.mark, verdict);
+        chance.apply(terms.level, terms.log_gain, marking);
+        signal.apply(queue, wait, packet, allowance, terms, marking.mark, verdict);
 #ifdef P4PRICE_WITH_EXPLICIT
         add_price.apply(terms.level, terms.log_price_gain, verdict.price);
         if (terms.is_explicit == 0 || terms.level[31:31] == 1) {

@@ -6,7 +6,7 @@
 #define P4PRICE_TNA_SIGNAL_P4
 
 #include "../shared/constants.p4"
-#include "terms.p4"
+#include "laws/terms.p4"
 
 control Signal(in queue_id_t queue, in nanos_t wait, in traits_t packet, in allowance_t allowance,
                in terms_t terms, in chance_t mark, inout verdict_t verdict)(bit<32> bridged_bytes) {

@@ -39,8 +39,8 @@ const bit<32> WAIT_BUCKETS = 64;
 const bit<32> SUM_DIGITS = 6;
 const bit<32> DSCP_ENTRIES = 4096;
 
-// The last parameters of a port's entries: the same entry as v1model would have it. They take no
-// room on the chip. The driver keeps them, for a restarted controller or an onlooker to read back.
+// The last parameters of a port's entries stand in for their metadata, which Tofino's server drops.
+// They take no room on the chip: the driver keeps them, for the controller to read back.
 #define NOTE @unused bit<128> note_0, @unused bit<128> note_1, \
     @unused bit<128> note_2, @unused bit<128> note_3
 #define NO_NOTE 0, 0, 0, 0

@@ -6,7 +6,8 @@
 #include "parser.p4"
 #include "checksum.p4"
 #include "forwarding.p4"
-#include "queue.p4"
+#include "ingress.p4"
+#include "egress.p4"
 
 control Incoming(inout headers_t hdr, inout metadata_t meta, inout standard_metadata_t standard) {
     Forwarding() forwarding;

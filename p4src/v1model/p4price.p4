@@ -42,7 +42,8 @@
 #define P4PRICE_BEHIND_ETHERNET
 #include "parser.p4"
 #include "checksum.p4"
-#include "queue.p4"
+#include "ingress.p4"
+#include "egress.p4"
 
 // Ends ingress. A packet that is dropped or multicast takes no part.
 control P4priceIngress(inout headers_t hdr, inout metadata_t meta,

@@ -1,4 +1,4 @@
-// Runs each port's law as a packet leaves the queue, and turns the result into a quote.
+// Runs each port's law as a packet leaves the queue, and turns the result into a marking.
 //
 // SBRM, REM and the explicit price differ only in their gain and their signal. Each can take its
 // price from the backlog (PC2) or from a rule with state (PC1, PC3).
@@ -17,6 +17,16 @@
 #include "laws/red.p4"
 #include "laws/virtual_queue.p4"
 
+// Each law's declaration in the controller has the same number.
+const bit<8> LAW_NONE          = 0;
+const bit<8> LAW_BACKLOG       = 1;
+const bit<8> LAW_PRICE_RULE    = 2;
+const bit<8> LAW_VIRTUAL_QUEUE = 3;
+const bit<8> LAW_RED           = 4;
+const bit<8> LAW_LOAD          = 5;
+const bit<8> LAW_MCP           = 6;
+const bit<8> LAW_BANDWIDTH     = 7;
+
 header port_h {
     bit<8>  law;
     bit<64> byte_time;  // in 2^-24 µs
@@ -25,7 +35,7 @@ header port_h {
 }
 
 control Pricing(in standard_metadata_t standard, in place_h place, in bit<64> arrivals,
-                out quote_h quote) {
+                out quote_h marking) {
     BacklogPrice() backlog_price;
     @name(".rule") PriceRule() price_rule;
     @name(".vq") VirtualQueue() virtual_queue;
@@ -48,20 +58,20 @@ control Pricing(in standard_metadata_t standard, in place_h place, in bit<64> ar
     @id(0x28) @name(".observe_law")
     action observe_law(bit<8> law, bit<64> byte_time, bit<32> max_bytes) {
         port = { law, byte_time, max_bytes, 0 };
-        quote.is_observed = 1;
+        marking.is_observed = 1;
     }
 
     @id(0x20) @name(".port_laws")
     table port_laws {
-        key = { place.law_queue : exact @name("port"); }
+        key = { place.law_queue : exact @name("queue"); }
         actions = { use_law; observe_law; }
         const default_action = use_law(LAW_NONE, 0, 0);
         size = QUEUES;
     }
 
     apply {
-        quote.setValid();
-        quote = { SIGNAL_ECN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 };
+        marking.setValid();
+        marking = { SIGNAL_ECN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 };
         port.setValid();
         port_laws.apply();
         if (port.law != LAW_NONE) {
@@ -82,43 +92,43 @@ control Pricing(in standard_metadata_t standard, in place_h place, in bit<64> ar
                 if (port.law == LAW_PRICE_RULE) {
                     price_rule.apply(place.law_queue, arrival, terms);
                 } else if (port.law == LAW_VIRTUAL_QUEUE) {
-                    virtual_queue.apply(place.law_queue, arrival, terms, quote.mark);
+                    virtual_queue.apply(place.law_queue, arrival, terms, marking.mark);
                 } else if (port.law == LAW_RED) {
-                    gentle_red.apply(place.law_queue, arrival, terms, quote.mark);
+                    gentle_red.apply(place.law_queue, arrival, terms, marking.mark);
                 } else if (port.law == LAW_LOAD) {
-                    load_marking.apply(place.law_queue, arrival, terms, quote.mark);
+                    load_marking.apply(place.law_queue, arrival, terms, marking.mark);
                 } else if (port.law == LAW_MCP) {
                     terms.signal = SIGNAL_LOAD_CODE;
-                    load_code.apply(place.law_queue, arrival, quote.load_code);
+                    load_code.apply(place.law_queue, arrival, marking.load_code);
                 } else if (port.law == LAW_BANDWIDTH) {
                     terms.signal = SIGNAL_BANDWIDTH;
-                    bandwidth.apply(place, standard.egress_global_timestamp, quote.price);
+                    bandwidth.apply(place, standard.egress_global_timestamp, marking.price);
                 }
             }
 
-            quote.signal = terms.signal;
-            quote.is_coupled = terms.is_coupled;
+            marking.signal = terms.signal;
+            marking.is_coupled = terms.is_coupled;
             if (terms.level != 0) {
                 if (terms.level > MAX_LEVEL) {
                     terms.level = MAX_LEVEL;
                 }
-                chance.apply((level_t)terms.level, terms.log_gain, quote);
+                chance.apply((level_t)terms.level, terms.log_gain, marking);
                 port.product = ((bit<64>)terms.level * (bit<64>)terms.price_gain) >> 16;
-                quote.price = (price_t)LESSER(port.product, 0xffffffff);
-                price.apply(place.queue, quote.price);
+                marking.price = (price_t)LESSER(port.product, 0xffffffff);
+                price.apply(place.queue, marking.price);
             }
 
-            if (quote.mark != 0) {
-                port.product = ((bit<64>)quote.mark * (bit<64>)terms.coupling) >> 16;
+            if (marking.mark != 0) {
+                port.product = ((bit<64>)marking.mark * (bit<64>)terms.coupling) >> 16;
                 port.product = LESSER(port.product, (bit<64>)CERTAIN);
-                quote.classic_mark = (chance_t)((port.product * (port.product + 1)) >> 16);
+                marking.classic_mark = (chance_t)((port.product * (port.product + 1)) >> 16);
                 // A price can stand on an empty queue. Loss must wait for a real backlog.
                 if (standard.deq_timedelta > terms.drop_above) {
-                    quote.may_drop = 1;
+                    marking.may_drop = 1;
                 }
             }
             if (terms.is_spaced == 1) {
-                space_marks.apply(place.law_queue, quote.mark);
+                space_marks.apply(place.law_queue, marking.mark);
             }
         }
     }

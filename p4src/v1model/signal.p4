@@ -5,7 +5,7 @@
 #define P4PRICE_SIGNAL_P4
 
 #include "../shared/headers.p4"
-#include "../shared/quote.p4"
+#include "../shared/marking.p4"
 #include "allowance.p4"
 #include "report.p4"
 
@@ -21,7 +21,7 @@ header signal_work_h {
     if (hdr.ipv4.isValid()) { hdr.ipv4.ecn = ECN_CE; meta.changed = true; } \
     else { hdr.ipv6.ecn = ECN_CE; }
 
-control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, inout bool discard) {
+control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h marking, inout bool discard) {
     Report() report;
     Allowance() book;
 
@@ -36,7 +36,6 @@ control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, ino
     signal_work_h ip;
     allowance_h   allowance;
 
-    @id(23235163) @name(".Outgoing.signal.maybe_set_bit")  // as released
     action maybe_set_bit(bit<6> mask, chance_t chance) {
         DRAW(ip.draw);
         ip.dscp = ip.dscp | (ip.draw < chance ? mask : 0);
@@ -52,7 +51,7 @@ control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, ino
 
         // Without coupling, all that can be marked counts as priced.
         allowance = { 1, 0, 0 };
-        if (quote.is_coupled == 1) {
+        if (marking.is_coupled == 1) {
             // Priced flows are known by ECT(1), as in RFC 9331, or by their DSCP.
             if (ip.ecn == ECN_NOT_ECT || ip.ecn == ECN_ECT0 && ip.dscp[1:0] != DSCP_LOCAL_POOL &&
                                              ip.dscp != DSCP_PRICED_DELAY) {
@@ -61,49 +60,50 @@ control Signal(inout headers_t hdr, inout metadata_t meta, in quote_h quote, ino
             book.apply(meta.place, allowance);
         }
 
-        if (quote.signal >= SIGNAL_LOAD_CODE) {
-            if (quote.is_observed == 0) {
-                report.apply(hdr, meta, quote, ip.dscp);
+        if (marking.signal >= SIGNAL_LOAD_CODE) {
+            if (marking.is_observed == 0) {
+                report.apply(hdr, meta, marking, ip.dscp);
             }
-        } else if (quote.signal == SIGNAL_EXPLICIT && HAS_PRICE_OPTION(hdr)) {
-            if (quote.is_observed == 1) {
+        } else if (marking.signal == SIGNAL_EXPLICIT && HAS_PRICE_OPTION(hdr)) {
+            if (marking.is_observed == 1) {
                 // A price is neither a mark nor a drop, so there is nothing to count.
             } else if (hdr.ipv4.isValid()) {
-                hdr.ipv4_price.price = hdr.ipv4_price.price |+| quote.price;
+                hdr.ipv4_price.price = hdr.ipv4_price.price |+| marking.price;
                 meta.changed = true;
             } else {
-                hdr.ipv6_extension.price = hdr.ipv6_extension.price |+| quote.price;
+                hdr.ipv6_extension.price = hdr.ipv6_extension.price |+| marking.price;
             }
-        } else if (quote.signal == SIGNAL_FOUR_BITS && ip.dscp[1:0] == DSCP_LOCAL_POOL) {
+        } else if (marking.signal == SIGNAL_FOUR_BITS && ip.dscp[1:0] == DSCP_LOCAL_POOL) {
             markable.count(meta.place.queue);
-            if (ip.draw < quote.mark) {
+            if (ip.draw < marking.mark) {
                 marked.count(meta.place.queue);
                 ip.dscp = ip.dscp | 0x04;
                 // Kernel TCP names itself by this DSCP, though its peer may not echo the bits.
-                if (hdr.tcp.isValid() && ip.ecn == ECN_ECT0 && quote.is_observed == 0) {
+                if (hdr.tcp.isValid() && ip.ecn == ECN_ECT0 && marking.is_observed == 0) {
                     SET_CE(hdr, meta);
                 }
             }
-            maybe_set_bit(0x08, quote.second_bit);
-            maybe_set_bit(0x10, quote.third_bit);
-            maybe_set_bit(0x20, quote.fourth_bit);
-            if (quote.is_observed == 0) {
+            maybe_set_bit(0x08, marking.second_bit);
+            maybe_set_bit(0x10, marking.third_bit);
+            maybe_set_bit(0x20, marking.fourth_bit);
+            if (marking.is_observed == 0) {
                 SET_DSCP(hdr, meta, ip.dscp);
             }
         } else if (ip.ecn != ECN_NOT_ECT) {
             markable.count(meta.place.queue);
-            if (allowance.is_priced == 0 && ip.draw < quote.classic_mark ||
-                allowance.is_priced == 1 && ip.draw < quote.mark) {
+            if (allowance.is_priced == 0 && ip.draw < marking.classic_mark ||
+                allowance.is_priced == 1 && ip.draw < marking.mark) {
                 marked.count(meta.place.queue);
-                if (quote.is_observed == 0) {
+                if (marking.is_observed == 0) {
                     SET_CE(hdr, meta);
                 }
             }
-        } else if (quote.may_drop == 1 && allowance.is_within == 0 && ip.draw < quote.classic_mark) {
+        } else if (marking.may_drop == 1 && allowance.is_within == 0 &&
+                   ip.draw < marking.classic_mark) {
             bool is_control = meta.is_control || ip.dscp == DSCP_CS6 || ip.dscp == DSCP_CS7;
             bool is_syn_or_bare = hdr.tcp.isValid() && hdr.tcp.syn == 1 || IS_BARE_TCP(hdr, meta);
             discard = !is_control && !is_syn_or_bare;
-            if (discard && quote.is_observed == 1) {
+            if (discard && marking.is_observed == 1) {
                 would_drop.count(meta.place.queue);
                 discard = false;
             }

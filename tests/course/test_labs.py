@@ -5,6 +5,7 @@ import typer
 
 from p4price.errors import InputError, P4PriceError
 from p4price_lab.cli.lab import check, start
+from p4price_lab.course.sources import bring_up_to_date
 
 pytestmark = pytest.mark.ns3
 
@@ -105,3 +106,17 @@ def test_the_labs_own_folder_wins_over_another_scenario_here(tmp_path):
     edit(tmp_path / "weights", (ANSWERS, "second_price", "secnd_price"))
     with pytest.raises(InputError, match=r"weights/answers\.yaml"):
         check("2")
+
+
+def test_an_upgrade_keeps_the_macros_that_an_edited_law_uses(tmp_path):
+    start("5")
+    p4src = tmp_path / "own-law/p4src"
+    law, terms = p4src / "v1model/laws/backlog.p4", p4src / "v1model/laws/terms.p4"
+    theirs = law.read_text().replace("terms.signal = signal;", "SET_TARIFF;")
+    law.write_text(theirs)
+    bring_up_to_date(p4src)
+    assert law.read_text() == theirs
+    assert terms.read_text().count("#define SET_TARIFF") == 1
+    (p4src / "compiled/sources.sha256").write_text("of their build")
+    bring_up_to_date(p4src)
+    assert (p4src / "compiled/sources.sha256").read_text() == "of their build"

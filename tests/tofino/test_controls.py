@@ -19,7 +19,7 @@ from p4price_switch.core import Core
 from support.tofino import TWIN, TwinSwitch
 
 ECT1, FRAME, RATE = 1, 1514, 10_000  # packets a second
-TOP_PRICE = {"law": "sbrm", "gamma": 100, "b0": -1}
+TOP_PRICE = {"law": "sbrm", "classic": "same", "gamma": 100, "b0": -1}
 # Just before the clock's ns wrap, its ticks wrap, and both at once with the clock itself.
 WRAPS = [0, 2**32 - 10**8, 2**48 - 10**8]
 

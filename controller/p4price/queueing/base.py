@@ -78,7 +78,6 @@ class CountingValues(Values):
 
     def v1model(self) -> dict[str, int]:
         return {
-            **dict.fromkeys(("noted_k", "noted_d", "noted_flows_0", "noted_flows_1"), 0),
             "epoch": self.epoch,
             "first_slot": self.first_slot,
             "slots": self.slots,

@@ -6,11 +6,12 @@
 
 #include "../../shared/constants.p4"
 #include "../arithmetic.p4"
-#include "../terms.p4"
+#include "terms.p4"
 
 // `bits` becomes the fairing bit and the code, or stays 0 where the packet needs no change.
 // Loads count words of four bytes, so that 32 bits hold a period at 400 Gb/s.
-control LoadCode(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits_t packet,
+control LoadCode(in queue_id_t queue, in nanos_t wait, in nanos_t arrived_at,
+                 in ticks_t arrived_tick, in bit<16> wire_bytes, in traits_t packet,
                  inout bit<3> bits) {
     @name("backlog") AddProduct() add_backlog;
 
@@ -103,7 +104,7 @@ control LoadCode(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, in traits
     // It heads the longest chain, and must not wait for the other laws' branches.
     @id(0x26) @name(".load_codes") @placement_priority(1)
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { code_load; @defaultonly stay_off; }
         const default_action = stay_off();
         size = PORTS;

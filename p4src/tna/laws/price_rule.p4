@@ -10,10 +10,11 @@
 #define P4PRICE_TNA_PRICE_RULE_P4
 
 #include "../arithmetic.p4"
-#include "../terms.p4"
+#include "terms.p4"
 
 // The level counts bytes, or 16 or 256 of them on faster ports.
-control PriceRule(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, inout terms_t terms) {
+control PriceRule(in queue_id_t queue, in nanos_t wait, in nanos_t arrived_at,
+                  in ticks_t arrived_tick, in bit<16> wire_bytes, inout terms_t terms) {
     const int<32> MOST = 1 << 30;
 
     @name("clock") Elapsed() elapsed_since;
@@ -54,9 +55,15 @@ control PriceRule(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, inout te
     })
 
     @id(0x22) @name(".price_by_rule")
-    action price_by_rule(CLASSIC_PARAMS, TARIFF_PARAMS, ticks_t period_mask, bit<8> shift, NOTE) {
-        SET_CLASSIC;
-        SET_TARIFF;
+    action price_by_rule(nanos_t drop_above, log_t log_spread, bit<1> is_coupled,
+                         bit<1> is_explicit, log_t log_gain, log_t log_price_gain,
+                         ticks_t period_mask, bit<8> shift, NOTE) {
+        terms.drop_above = drop_above;
+        terms.log_spread = log_spread;
+        terms.is_coupled = is_coupled;
+        terms.is_explicit = is_explicit;
+        terms.log_gain = log_gain;
+        terms.log_price_gain = log_price_gain;
         start = period_mask & arrived_tick;
         soon = arrived_tick + 0x8000;  // above the longest period
         unit_bits = shift;
@@ -71,7 +78,7 @@ control PriceRule(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, inout te
 
     @id(0x22) @name(".price_rules")
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { price_by_rule; }
         const default_action = price_by_rule(0, 0, 0, 0, 0, 0, 0, 0, NO_NOTE);
         size = PORTS;
@@ -79,7 +86,7 @@ control PriceRule(in queue_id_t queue, in nanos_t wait, ARRIVAL_PARAMS, inout te
 
     table periods {
         key = {
-            queue : exact @name("port");
+            queue : exact @name("queue");
             elapsed : lpm @name("elapsed");
         }
         actions = { settle; @defaultonly NoAction; }

@@ -8,10 +8,11 @@
 
 #include "../../shared/constants.p4"
 #include "../arithmetic.p4"
-#include "../terms.p4"
+#include "terms.p4"
 
-control VirtualQueue(in queue_id_t queue, ARRIVAL_PARAMS, in bit<16> classic_debt,
-                     inout terms_t terms, inout chance_t mark) {
+control VirtualQueue(in queue_id_t queue, in nanos_t arrived_at, in ticks_t arrived_tick,
+                     in bit<16> wire_bytes, in bit<16> classic_debt, inout terms_t terms,
+                     inout chance_t mark) {
     @name("clock") Elapsed() elapsed_since;
     @name("drain") AddProduct() add_drain;
 
@@ -38,9 +39,15 @@ control VirtualQueue(in queue_id_t queue, ARRIVAL_PARAMS, in bit<16> classic_deb
 
     // The rate is in bytes a ns, and the limit in bytes.
     @id(0x23) @name(".mark_by_virtual_queue")
-    action mark_by_virtual_queue(CLASSIC_PARAMS, log_t log_rate, bit<32> limit, NOTE) {
-        SET_CLASSIC;
-        NO_TARIFF;
+    action mark_by_virtual_queue(nanos_t drop_above, log_t log_spread, bit<1> is_coupled,
+                                 log_t log_rate, bit<32> limit, NOTE) {
+        terms.drop_above = drop_above;
+        terms.log_spread = log_spread;
+        terms.is_coupled = is_coupled;
+        terms.is_explicit = 0;
+        terms.log_gain = 0;
+        terms.log_price_gain = 0;
+        terms.level = 0;
         log_drain = log_rate;
         capacity = limit;
         soon = arrived_at + 0x100000;
@@ -48,7 +55,7 @@ control VirtualQueue(in queue_id_t queue, ARRIVAL_PARAMS, in bit<16> classic_deb
 
     @id(0x23) @name(".virtual_queues")
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { mark_by_virtual_queue; }
         const default_action = mark_by_virtual_queue(0, 0, 0, 0x7fff, 1 << 29, NO_NOTE);
         size = PORTS;

@@ -66,7 +66,7 @@ control ServeClass(in queue_id_t queue, in nanos_t wait, in bit<1> is_ip, in bit
 
     @id(0x43) @name(".flow_vectors")
     table flow_vectors {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { use_vector; @defaultonly count_nothing; }
         const default_action = count_nothing();
         size = QUEUE_IDS;

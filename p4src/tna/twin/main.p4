@@ -39,8 +39,8 @@
 #define HASHER(name, result_t)
 #define HASH(hasher, into, ...) hash(into, HashAlgorithm.crc32, 32w0, { __VA_ARGS__ }, 64w1 << 32)
 
-#include "../incoming.p4"
-#include "../outgoing.p4"
+#include "../ingress.p4"
+#include "../egress.p4"
 
 // Stands in for the traffic manager's drop counters. Ingress numbers each queue's packets, and
 // egress counts how often so many were missing.
@@ -65,7 +65,7 @@ parser Parse(packet_in packet, out frame_t hdr, inout twin_t twin,
 #define IS_FIRST is_first
 #define CHECKED
 #define AT_TCP
-#include "../states.p4"
+#include "../parser.p4"
 #undef meta
 }
 
@@ -84,7 +84,8 @@ control Before(inout frame_t hdr, inout twin_t twin, inout standard_metadata_t s
         bit<1> is_forwarded;
         bit<1> class = 0;
         twin.found.is_damaged = standard.checksum_error == 1;
-        incoming.apply(hdr, twin.found, standard.ingress_port, standard.ingress_global_timestamp * 1000,
+        incoming.apply(hdr, twin.found, standard.ingress_port,
+                       standard.ingress_global_timestamp * 1000,
                        standard.parser_error == error.NoError ? 16w0 : 16w1, standard.egress_spec,
                        class, is_forwarded);
         standard.priority = (bit<3>)class;

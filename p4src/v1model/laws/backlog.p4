@@ -9,16 +9,21 @@
 control BacklogPrice(in queue_t queue, in micros_t wait, inout terms_h terms) {
     // b0 is `free_wait` when positive and `head_start` when negative.
     @id(0x21) @name(".price_by_backlog")
-    action price_by_backlog(CLASSIC_PARAMS, TARIFF_PARAMS, micros_t free_wait,
+    action price_by_backlog(micros_t drop_above, bit<32> coupling, bit<8> is_coupled, bit<8> signal,
+                            log_t log_gain, bit<40> price_gain, micros_t free_wait,
                             micros_t head_start) {
-        SET_CLASSIC;
-        SET_TARIFF;
+        terms.drop_above = drop_above;
+        terms.coupling = coupling;
+        terms.is_coupled = is_coupled;
+        terms.signal = signal;
+        terms.log_gain = log_gain;
+        terms.price_gain = price_gain;
         terms.level = (wait |+| head_start) |-| free_wait;
     }
 
     @id(0x21) @name(".backlog_prices")
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { price_by_backlog; }
         const default_action = price_by_backlog(0, 0, 0, 0, 0, 0, 0, 0);
         size = QUEUES;

@@ -36,7 +36,7 @@ control Bandwidth(in place_h place, in clock_t time, inout price_t report) {
 
     @id(0x27) @name(".bandwidth_reports")
     table settings {
-        key = { place.law_queue : exact @name("port"); }
+        key = { place.law_queue : exact @name("queue"); }
         actions = { report_bandwidth; }
         const default_action = report_bandwidth(0, 0xffff, 0, 0);
         size = PORTS;

@@ -28,14 +28,17 @@ control LoadMarking(in queue_t queue, in arrival_h arrival, inout terms_h terms,
     load_h load;
 
     @id(0x25) @name(".mark_by_load")
-    action mark_by_load(CLASSIC_PARAMS, micros_t window, micros_t free_work, bit<32> slope) {
-        SET_CLASSIC;
+    action mark_by_load(micros_t drop_above, bit<32> coupling, bit<8> is_coupled, micros_t window,
+                        micros_t free_work, bit<32> slope) {
+        terms.drop_above = drop_above;
+        terms.coupling = coupling;
+        terms.is_coupled = is_coupled;
         load = { window, free_work, slope };
     }
 
     @id(0x25) @name(".load_markers")
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { mark_by_load; }
         const default_action = mark_by_load(0, 0, 0, 0, 0, 0);
         size = QUEUES;

@@ -39,7 +39,7 @@ control LoadCode(in queue_t queue, in arrival_h arrival, inout bit<8> load_code)
 
     @id(0x26) @name(".load_codes")
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { code_load; }
         const default_action = code_load(0, 1, 1, 1);
         size = PORTS;

@@ -49,16 +49,21 @@ control PriceRule(in queue_t queue, in arrival_h arrival, inout terms_h terms) {
     price_rule_work_h now;
 
     @id(0x22) @name(".price_by_rule")
-    action price_by_rule(CLASSIC_PARAMS, TARIFF_PARAMS, bit<8> period_bits, bit<32> capacity,
+    action price_by_rule(micros_t drop_above, bit<32> coupling, bit<8> is_coupled, bit<8> signal,
+                         log_t log_gain, bit<40> price_gain, bit<8> period_bits, bit<32> capacity,
                          bit<32> delta, bit<32> alpha, micros_t free_wait) {
-        SET_CLASSIC;
-        SET_TARIFF;
+        terms.drop_above = drop_above;
+        terms.coupling = coupling;
+        terms.is_coupled = is_coupled;
+        terms.signal = signal;
+        terms.log_gain = log_gain;
+        terms.price_gain = price_gain;
         rule = { period_bits, capacity, delta, alpha, free_wait };
     }
 
     @id(0x22) @name(".price_rules")
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { price_by_rule; }
         const default_action = price_by_rule(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
         size = QUEUES;

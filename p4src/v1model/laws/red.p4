@@ -36,17 +36,19 @@ control Red(in queue_t queue, in arrival_h arrival, inout terms_h terms, inout c
     red_h red;
 
     @id(0x24) @name(".mark_by_red")
-    action mark_by_red(CLASSIC_PARAMS, bit<32> weight, bit<32> min_th, bit<32> max_th,
-                       chance_t max_p, bit<40> low_slope, bit<40> high_slope, bit<32> packet_rate,
-                       bit<8> is_spaced) {
-        SET_CLASSIC;
+    action mark_by_red(micros_t drop_above, bit<32> coupling, bit<8> is_coupled, bit<32> weight,
+                       bit<32> min_th, bit<32> max_th, chance_t max_p, bit<40> low_slope,
+                       bit<40> high_slope, bit<32> packet_rate, bit<8> is_spaced) {
+        terms.drop_above = drop_above;
+        terms.coupling = coupling;
+        terms.is_coupled = is_coupled;
         terms.is_spaced = is_spaced;
         red = { weight, min_th, max_th, max_p, low_slope, high_slope, packet_rate };
     }
 
     @id(0x24) @name(".red_queues")
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { mark_by_red; }
         const default_action = mark_by_red(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
         size = QUEUES;

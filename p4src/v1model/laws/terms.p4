@@ -1,5 +1,5 @@
-// The settings that all laws share. Each law has one table, with one entry for a port, and these
-// are that entry's first parameters: so no packet sees half of a change.
+// The settings that all laws share. Each law has one table, with one entry for a port, whose action
+// sets these too: so no packet sees half of a change.
 #ifndef P4PRICE_TERMS_P4
 #define P4PRICE_TERMS_P4
 
@@ -17,12 +17,5 @@ header terms_h {
     bit<40>  price_gain;  // from the level to the price, in 2^-32ths
     micros_t level;
 }
-
-#define CLASSIC_PARAMS micros_t drop_above, bit<32> coupling, bit<8> is_coupled
-#define SET_CLASSIC \
-    terms.drop_above = drop_above; terms.coupling = coupling; terms.is_coupled = is_coupled
-
-#define TARIFF_PARAMS bit<8> signal, log_t log_gain, bit<40> price_gain
-#define SET_TARIFF terms.signal = signal; terms.log_gain = log_gain; terms.price_gain = price_gain
 
 #endif

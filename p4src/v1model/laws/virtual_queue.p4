@@ -27,14 +27,17 @@ control VirtualQueue(in queue_t queue, in arrival_h arrival, inout terms_h terms
     virtual_queue_h vq;
 
     @id(0x23) @name(".mark_by_virtual_queue")
-    action mark_by_virtual_queue(CLASSIC_PARAMS, bit<24> theta, work_t limit) {
-        SET_CLASSIC;
+    action mark_by_virtual_queue(micros_t drop_above, bit<32> coupling, bit<8> is_coupled,
+                                 bit<24> theta, work_t limit) {
+        terms.drop_above = drop_above;
+        terms.coupling = coupling;
+        terms.is_coupled = is_coupled;
         vq = { theta, limit };
     }
 
     @id(0x23) @name(".virtual_queues")
     table settings {
-        key = { queue : exact @name("port"); }
+        key = { queue : exact @name("queue"); }
         actions = { mark_by_virtual_queue; }
         const default_action = mark_by_virtual_queue(0, 0, 0, 0, 0);
         size = QUEUES;

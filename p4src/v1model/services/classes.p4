@@ -11,16 +11,6 @@ const bit<8> SERVICE_FIFO = 0;
 const bit<8> SERVICE_RD   = 1;
 const bit<8> SERVICE_TMD  = 2;
 
-// The switch has no use for the notes. They tell a restarted controller, or an onlooker, what the
-// limits were worked out from. k is in 2^-22ths.
-#define COUNTING_PARAMS \
-    bit<32> noted_k, micros_t noted_d, bit<32> noted_flows_0, bit<32> noted_flows_1, \
-    bit<32> epoch, bit<32> first_slot, bit<32> slots, bit<8> counts_acks
-#define COUNTING epoch, first_slot, slots, counts_acks
-
-#define LIMIT_PARAMS bit<32> bytes_0, micros_t drain_time_0, bit<32> bytes_1, micros_t drain_time_1
-#define LIMITS bytes_0, drain_time_0, bytes_1, drain_time_1
-
 #define IS_CLASS_D(dscp) ((meta.service.delay_dscps >> dscp) & 1 == 1)
 #define IS_ACK(hdr, meta) (IS_BARE_TCP(hdr, meta) && hdr.tcp.syn == 0 || meta.is_udp_ack)
 
@@ -34,21 +24,27 @@ control Classify(in headers_t hdr, inout metadata_t meta, inout standard_metadat
         meta.service.drain_time = meta.service.drain_time_1;
     }
 
-    @id(0x41) @name(".count_flows") @noWarn("unused")
-    action count_flows(COUNTING_PARAMS) {
-        meta.service = { SERVICE_FIFO, 0, COUNTING, 0, 0, 0, 0 };
+    @id(0x41) @name(".count_flows")
+    action count_flows(bit<32> epoch, bit<32> first_slot, bit<32> slots, bit<8> counts_acks) {
+        meta.service = { SERVICE_FIFO, 0, epoch, first_slot, slots, counts_acks, 0, 0, 0, 0 };
     }
 
-    @id(0x42) @name(".serve_by_class") @noWarn("unused")
-    action serve_by_class(COUNTING_PARAMS, LIMIT_PARAMS, bit<64> delay_dscps, micros_t deadline,
+    @id(0x42) @name(".serve_by_class")
+    action serve_by_class(bit<32> epoch, bit<32> first_slot, bit<32> slots, bit<8> counts_acks,
+                          bit<32> bytes_0, micros_t drain_time_0, bit<32> bytes_1,
+                          micros_t drain_time_1, bit<64> delay_dscps, micros_t deadline,
                           bit<8> generation) {
-        meta.service = { SERVICE_RD, delay_dscps, COUNTING, LIMITS };
+        meta.service = { SERVICE_RD, delay_dscps, epoch, first_slot, slots, counts_acks,
+                         bytes_0, drain_time_0, bytes_1, drain_time_1 };
         meta.ticket = { 0, deadline, generation };
     }
 
-    @id(0x43) @name(".split_buffer") @noWarn("unused")
-    action split_buffer(COUNTING_PARAMS, LIMIT_PARAMS) {
-        meta.service = { SERVICE_TMD, 0, COUNTING, LIMITS };
+    @id(0x43) @name(".split_buffer")
+    action split_buffer(bit<32> epoch, bit<32> first_slot, bit<32> slots, bit<8> counts_acks,
+                        bit<32> bytes_0, micros_t drain_time_0, bit<32> bytes_1,
+                        micros_t drain_time_1) {
+        meta.service = { SERVICE_TMD, 0, epoch, first_slot, slots, counts_acks,
+                         bytes_0, drain_time_0, bytes_1, drain_time_1 };
         meta.ticket = { 0, 0xffffffff, 0 };
     }
 

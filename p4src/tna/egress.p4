@@ -1,6 +1,6 @@
 // Egress: prices a packet, and writes the verdict into its headers.
-#ifndef P4PRICE_TNA_OUTGOING_P4
-#define P4PRICE_TNA_OUTGOING_P4
+#ifndef P4PRICE_TNA_EGRESS_P4
+#define P4PRICE_TNA_EGRESS_P4
 
 #include "headers.p4"
 #include "pricing.p4"

@@ -2,13 +2,7 @@
 #ifndef P4PRICE_TNA_TERMS_P4
 #define P4PRICE_TNA_TERMS_P4
 
-#include "sizes.p4"
-
-// The laws with state run as a packet leaves, but on the clock of its arrival. Unlike v1model's,
-// they do not see what a full buffer turned away.
-// `wire_bytes` has the FCS, the preamble and the gap. A struct's copies would cost a stage.
-#define ARRIVAL_PARAMS in nanos_t arrived_at, in ticks_t arrived_tick, in bit<16> wire_bytes
-#define ARRIVAL arrived_at, arrived_tick, wire_bytes
+#include "../sizes.p4"
 
 // What the caller knows of a packet.
 struct traits_t {
@@ -46,15 +40,5 @@ struct terms_t {
     log_t   log_price_gain;  // from the level to the price
     level_t level;           // from 2^31 up it is negative, and so has no price
 }
-
-#define CLASSIC_PARAMS nanos_t drop_above, log_t log_spread, bit<1> is_coupled
-#define SET_CLASSIC \
-    terms.drop_above = drop_above; terms.log_spread = log_spread; terms.is_coupled = is_coupled
-
-#define TARIFF_PARAMS bit<1> is_explicit, log_t log_gain, log_t log_price_gain
-#define SET_TARIFF terms.is_explicit = is_explicit; terms.log_gain = log_gain; \
-    terms.log_price_gain = log_price_gain
-#define NO_TARIFF \
-    terms.is_explicit = 0; terms.log_gain = 0; terms.log_price_gain = 0; terms.level = 0
 
 #endif

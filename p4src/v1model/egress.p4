@@ -1,26 +1,12 @@
-// All that happens on either side of a port's queue.
-#ifndef P4PRICE_QUEUE_P4
-#define P4PRICE_QUEUE_P4
+// All that happens after a port's queue.
+#ifndef P4PRICE_EGRESS_P4
+#define P4PRICE_EGRESS_P4
 
 #include "arrivals.p4"
 #include "pricing.p4"
 #include "signal.p4"
 #include "telemetry.p4"
-#include "services/classes.p4"
-#include "services/trust.p4"
-
-// The end of ingress, for a packet whose egress_spec is one port. It may set `priority`, or drop.
-control Enqueue(inout headers_t hdr, inout metadata_t meta, inout standard_metadata_t standard) {
-    Distrust() distrust;
-    Classify() classify;
-    StampArrivals() stamp_arrivals;
-
-    apply {
-        distrust.apply(hdr, meta, standard.ingress_port);
-        classify.apply(hdr, meta, standard);
-        stamp_arrivals.apply(meta.place.queue, standard.packet_length, meta.arrivals);
-    }
-}
+#include "services/buffer.p4"
 
 // Egress, for a packet that has been through Enqueue. It may mark the packet, or drop it.
 control Dequeue(inout headers_t hdr, inout metadata_t meta, inout standard_metadata_t standard) {
@@ -33,14 +19,14 @@ control Dequeue(inout headers_t hdr, inout metadata_t meta, inout standard_metad
 
     apply {
         new_arrivals.apply(meta.place.queue, meta.arrivals);
-        quote_h quote;
-        pricing.apply(standard, meta.place, meta.arrivals, quote);
+        quote_h marking;
+        pricing.apply(standard, meta.place, meta.arrivals, marking);
         bool discard = false;
         if (meta.ticket.isValid()) {
             release.apply(meta.place.queue, meta.ticket, standard.deq_timedelta, discard);
         }
         if (meta.is_ip && !discard) {
-            signal.apply(hdr, meta, quote, discard);
+            signal.apply(hdr, meta, marking, discard);
         }
         count_departure.apply(meta.place.queue, PACKETS_OF(meta.arrivals) - 1,
                               standard.deq_timedelta, discard);

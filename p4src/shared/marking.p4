@@ -2,8 +2,8 @@
 //
 // Here and in the laws, working values are kept in headers that are never emitted. BMv2 clears
 // every plain variable for every packet, whichever law is in use, and that would double its load.
-#ifndef P4PRICE_QUOTE_P4
-#define P4PRICE_QUOTE_P4
+#ifndef P4PRICE_MARKING_P4
+#define P4PRICE_MARKING_P4
 
 #include "sizes.p4"
 

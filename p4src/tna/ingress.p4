@@ -1,6 +1,6 @@
 // Ingress: forwards a packet, picks its queue, and notes for egress what it cannot see.
-#ifndef P4PRICE_TNA_INCOMING_P4
-#define P4PRICE_TNA_INCOMING_P4
+#ifndef P4PRICE_TNA_INGRESS_P4
+#define P4PRICE_TNA_INGRESS_P4
 
 #include "forwarding.p4"
 #ifdef P4PRICE_WITH_CLASSES
