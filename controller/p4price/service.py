@@ -103,6 +103,7 @@ class Controller:
         with self._reloading:
             for driver in self._drivers.values():
                 driver.stop()
+        self._shared.pacer.stop()
         self._shared.started.set()
         self._stack.close()
 
@@ -163,7 +164,8 @@ class Controller:
             server = serving(address, self._journals, lambda: self._shared.refused_reloads)
             self.metrics_url = self._stack.enter_context(server)
         self._shared.store.hand_over(self._drivers)
-        deafness = self._listen()
+        obstacle = self._listen()
+        self._shared.pacer.start()
         for driver in drivers:
             driver.start()
         answered = self._await_claims(drivers)
@@ -173,8 +175,8 @@ class Controller:
         errors = [driver.ready.exception() for driver in answered]
         if errors and all(errors) and not self._shared.may_stand_by:
             answered[0].ready.result()
-        if deafness:
-            self._say(f"warning: `p4price set` will not work, as {deafness}")
+        if obstacle:
+            self._say(f"warning: `p4price set` will not work, as {obstacle}")
 
     def _journals(self) -> dict[str, Journal]:
         return {name: driver.journal for name, driver in self._drivers.items()}

@@ -1,11 +1,9 @@
-"""One switch's thread: it connects, wins the election or stands by, tunes, and starts again."""
+"""One switch's thread: it connects, wins the election or stands by, leads, and starts again."""
 
-import itertools
-import math
 import random
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 
 from p4price.connect import Connection, running_ours, take_charge, watch
@@ -24,16 +22,12 @@ from p4price.switch import Entry
 from p4price.targets.p4runtime.client import Client, NoAnswerError
 from p4price.targets.p4runtime.election import NotPrimaryError
 
-__all__ = ["Driver", "Shared"]
-
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 8.0
 _STEADY_SECONDS = 2.0  # of tuning, after which a failure counts as a new one
 _STANDBY_POLL = 0.1
 _SESSION_POLL = 0.5  # between slow steps, or a switch that has restarted would wait for the next
 _HEAD_START = 1.0  # for the primary, when a switch comes back to it and to its standby
 _TUNING_TIMEOUT = 10.0
-# Threads that step at once fight over the interpreter. The golden ratio spreads any number evenly.
-_PHASES = itertools.count(0, 0.618)
 
 
 class _StoppedError(Exception):
@@ -60,7 +54,7 @@ class Driver:
         self._tuned: list[Entry] = []
         self._last_id: int | None = None
         self._retry = _FIRST_RETRY
-        self._phase = next(_PHASES) % 1
+        self._phase = shared.pacer.new_phase()
 
     def start(self) -> None:
         # It is never joined, so that a switch that has hung cannot hold up a stop.
@@ -203,22 +197,36 @@ class Driver:
         self._settle(None)
 
     def _tune(self, connection: Connection) -> None:
-        controller = connection.controller
-        began = due = time.monotonic()
-        while True:
-            connection.switch.check_session()
-            if not self._in_force.has_tried(self.settings):
-                self._in_force.follow(connection, self.settings)
-            if (now := time.monotonic()) >= due:
-                with self._in_force.lock:
-                    self.journal.record(controller.step(time.monotonic()), controller.settings)
-                if now - began > _STEADY_SECONDS:
-                    self._retry = _FIRST_RETRY
-                interval = max(controller.interval, self._shared.least_interval)
-                # Our next turn, but none so soon that it would tune on next to no packets.
-                turns = math.ceil(time.monotonic() / interval + 0.5 - self._phase)
-                due = (turns + self._phase) * interval
-            self._pause(min(due - time.monotonic(), _SESSION_POLL))
+        """The pacer's threads do, after the first step. This one follows the file."""
+        began, failures = time.monotonic(), list[Exception]()
+        for _ in self._step(connection, failures):
+            pass
+        try:
+            while not failures:
+                connection.switch.check_session()
+                if not self._in_force.has_tried(self.settings):
+                    self._in_force.follow(connection, self.settings)
+                is_slow = self._shared.least_interval > _SESSION_POLL
+                self._pause(_SESSION_POLL if is_slow else threading.TIMEOUT_MAX)
+            raise failures[0]
+        finally:
+            if time.monotonic() - began > _STEADY_SECONDS:
+                self._retry = _FIRST_RETRY
+
+    def _step(self, connection: Connection, failures: list[Exception]) -> Iterator[None]:
+        """Books the next, or else wakes the driver to its failure."""
+        controller, client = connection.controller, connection.switch
+        try:
+            with self._in_force.lock:
+                client.check_session()
+                states = yield from client.in_stages(controller.step)
+                self.journal.record(states, controller.settings)
+            interval = max(controller.interval, self._shared.least_interval)
+            self._shared.pacer.book(self._step(connection, failures), interval, self._phase)
+        except Exception as error:
+            failures.append(error)
+            if connection is self._connection:
+                self._wake.set()
 
     def _settle(self, error: Exception | None) -> None:
         for outcome in (self.claimed, self.ready):

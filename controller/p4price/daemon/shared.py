@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from p4price.daemon.pacer import Pacer
 from p4price.daemon.store import ChangeStore
 
 
@@ -17,3 +18,4 @@ class Shared:
     report_every: float
     started: threading.Event = field(default_factory=threading.Event)  # no write comes before it
     refused_reloads: int = 0
+    pacer: Pacer = field(default_factory=Pacer)

@@ -19,6 +19,7 @@ _OPTIONS = (
     ("grpc.http2.bdp_probe", 0),
     ("grpc.enable_channelz", 0),
     ("grpc.enable_retries", 0),
+    ("grpc.minimal_stack", 1),
 )
 
 

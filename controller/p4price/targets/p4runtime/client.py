@@ -1,11 +1,12 @@
 """One gRPC session with a switch."""
 
-from collections.abc import Collection, Iterator, Sequence
+import time
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 from google.protobuf import text_format
@@ -40,6 +41,9 @@ _SILENT = (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.UNAVAILABLE)
 _SIGNS_OF_TLS = ("handshake", "ssl", "tls", "verif", "peer", "closed", "broken pipe")
 _schema_of = lru_cache(maxsize=4)(Schema)  # parsing takes a tenth of a second
 
+_Result = TypeVar("_Result")
+_Batch = tuple[Sequence[Update], p4rt.WriteRequest]
+
 
 class NoAnswerError(P4PriceError):
     """The switch is down, or cannot be reached."""
@@ -67,10 +71,15 @@ class Client:
         self._is_secure = tls is not None
         self.channel = open_channel(address, tls)
         self._stub = p4runtime_pb2_grpc.P4RuntimeStub(self.channel)
-        self._read = self.channel.unary_stream("/p4.v1.P4Runtime/Read")  # leaves both unparsed
+        # These take and give bytes. Unlike the stub's Write, a stream's call returns at once.
+        self._read = self.channel.unary_stream("/p4.v1.P4Runtime/Read", _registered_method=True)
+        self._write = self.channel.unary_stream("/p4.v1.P4Runtime/Write", _registered_method=True)
         self._poll = lru_cache(maxsize=8)(self._make_poll)
         self._deferred: p4rt.Update | None = None  # goes with the next write of entries
         self._is_writing = False
+        self._first_poll: CounterPoll | None = None  # of the last step
+        self._read_ahead: dict[CounterPoll, bytes] = {}
+        self._unsent: list[_Batch] | None = None  # a list during a step
         self._posted: Any = None  # the future of the last counter that went alone
         self._bid: Bid | None = None
         self._election_id = as_message(FIRST_ID)
@@ -222,6 +231,9 @@ class Client:
         return _decoded(self._schema, table, self._read_table(table))
 
     def _read_table(self, table: str) -> bytes:
+        if self._unsent:
+            unsent, self._unsent = self._unsent, []
+            _finish(self._sending(unsent))
         request = p4rt.ReadRequest(device_id=self._device_id)
         request.entities.add().table_entry.table_id = self._schema.table_id(table)
         with self.doing(f"reading table {table}"):
@@ -231,8 +243,10 @@ class Client:
         if not cells:
             return []
         poll = self._poll(tuple(cells))
-        with self.doing("reading counters"):
-            replies = b"".join(self._read(poll.request, timeout=self.call_timeout))
+        self._first_poll = self._first_poll or poll
+        if not (replies := self._read_ahead.pop(poll, None)):
+            with self.doing("reading counters"):
+                replies = b"".join(self._read(poll.request, timeout=self.call_timeout))
         try:
             return poll.counts(replies)
         except KeyError:
@@ -241,12 +255,43 @@ class Client:
     def write(self, updates: Sequence[Update]) -> None:
         # Every batch is encoded before any is sent, so a bad value changes nothing.
         batches = [updates[start : start + _BATCH] for start in range(0, len(updates), _BATCH)]
-        for batch, request in [(batch, self._write_request(batch)) for batch in batches]:
+        requests = [(batch, self._write_request(batch)) for batch in batches]
+        if self._unsent is None:
+            _finish(self._sending(requests))
+        else:
+            self._unsent += requests
+
+    def in_stages(self, step: Callable[[float], _Result]) -> Generator[None, None, _Result]:
+        """Runs `step(now)`, and yields wherever other switches could be served meanwhile.
+
+        The counters that the last step read first are asked for ahead, and the writes are sent
+        after. Nothing else may use the client until this ends.
+        """
+        now, poll, self._first_poll = time.monotonic(), self._first_poll, None
+        if poll:
+            with self.doing("reading counters"):
+                replies = self._read(poll.request, timeout=self.call_timeout)
+                yield
+                self._read_ahead = {poll: b"".join(replies)}
+            yield
+        self._unsent = []
+        try:
+            result = step(now)
+        finally:
+            unsent, self._unsent, self._read_ahead = self._unsent, None, {}
+        yield
+        yield from self._sending(unsent)
+        return result
+
+    def _sending(self, requests: Sequence[_Batch]) -> Iterator[None]:
+        for batch, request in requests:
             deferred, self._deferred, self._is_writing = self._deferred, None, True
             if deferred:
                 request.updates.append(deferred)
             try:
-                self._stub.Write(request, timeout=self.call_timeout)
+                reply = self._write(request.SerializeToString(), timeout=self.call_timeout)
+                yield
+                _finish(reply)
             except grpc.RpcError as error:
                 raise self._write_failure(batch, error) from error
 
@@ -342,6 +387,11 @@ class Client:
                     f"in table {entry.table} ({reason})."
                 )
         return self._failure("writing", error)
+
+
+def _finish(stages: Iterator[object]) -> None:
+    for _ in stages:
+        pass
 
 
 @lru_cache(maxsize=32)
