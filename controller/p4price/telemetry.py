@@ -1,9 +1,10 @@
 """Reads a port's counters. The layout mirrors p4src/v1model/telemetry.p4."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import chain, islice
+from functools import cache, lru_cache
+from itertools import chain
+from operator import mul, sub
 
 from p4price.switch import Cell, Count, Switch
 
@@ -65,7 +66,7 @@ class PortReading:
         return lost / max(lost + self.sent_packets, 1)
 
     def __sub__(self, earlier: "PortReading") -> "PortReading":
-        return PortReading(**{key: now - getattr(earlier, key) for key, now in vars(self).items()})
+        return PortReading(*map(sub, vars(self).values(), vars(earlier).values()))
 
 
 def queue_id(port: int, service_class: int) -> int:
@@ -82,16 +83,17 @@ def read_classes(
     switch: Switch, ports: Sequence[int], now: float, divided: Collection[int] = ()
 ) -> dict[int, tuple[PortReading, ...]]:
     """Class 0 of each port, and class 1 if it has ever sent or the port is among `divided`."""
-    others = [port for port in ports if port not in divided]
-    queues = [*ports, *(queue_id(port, 1) for port in ports if port in divided)]
-    probes = [Cell("sent", queue_id(port, 1)) for port in others]
-    counts = iter(switch.read_counters([*chain.from_iterable(map(_cells, queues)), *probes]))
-    readings = {queue: _reading(counts, now) for queue in queues}
-    if found := [queue_id(port, 1) for port in others if next(counts).packets]:
-        counts = iter(switch.read_counters([*chain.from_iterable(map(_cells, found))]))
-        readings |= {queue: _reading(counts, now) for queue in found}
+    queues, others, cells = _first_request(tuple(ports), frozenset(divided))
+    counts = switch.read_counters(cells)
+    readings = _readings(queues, counts, now)
+    probes = zip(others, counts[len(counts) - len(others) :], strict=True)
+    if found := [queue for queue, sent in probes if sent.packets]:
+        counts = switch.read_counters([*chain.from_iterable(map(_cells, found))])
+        readings |= _readings(found, counts, now)
     return {
-        port: tuple(readings[queue] for queue in (port, queue_id(port, 1)) if queue in readings)
+        port: (readings[port], second)
+        if (second := readings.get(queue_id(port, 1)))
+        else (readings[port],)
         for port in ports
     }
 
@@ -121,27 +123,40 @@ def read_longest_wait(switch: Switch, port: int, service_class: int) -> int:
     start = queue_id(port, service_class) * RECORD_STRIDE
     units = [value << bits for bits in range(0, WAIT_BITS, 4) for value in range(16)]
     cells = [Cell("longest_wait", start + index) for index in range(len(units))]
-    return int(_tally(switch.read_counters(cells), units))
+    return int(_tally([count.packets for count in switch.read_counters(cells)], units))
 
 
-def _reading(counts: Iterator[Count], now: float) -> PortReading:
-    sent, marked, markable, dropped, would_drop = islice(counts, len(_PLAIN_COUNTERS))
-    overflowed, wait_us, price_sum = (
-        _tally(list(islice(counts, len(units))), units)
-        for units in (OVERFLOW_UNITS, WAIT_UNITS_US, PRICE_UNITS)
-    )
-    return PortReading(
-        time=now,
-        sent_packets=sent.packets,
-        sent_bytes=sent.bytes,
-        marked=marked.packets,
-        markable=markable.packets,
-        dropped=dropped.packets,
-        overflowed=int(overflowed),
-        wait_us=int(wait_us),
-        price_sum=price_sum,
-        would_drop=would_drop.packets,
-    )
+@lru_cache(maxsize=64)
+def _first_request(
+    ports: tuple[int, ...], divided: frozenset[int]
+) -> tuple[list[int], list[int], tuple[Cell, ...]]:
+    """The queues to read whole, those of which only `sent` is read, and the cells of both."""
+    queues = [*ports, *(queue_id(port, 1) for port in ports if port in divided)]
+    others = [queue_id(port, 1) for port in ports if port not in divided]
+    probes = [Cell("sent", queue) for queue in others]
+    return queues, others, (*chain.from_iterable(map(_cells, queues)), *probes)
+
+
+def _readings(queues: Sequence[int], counts: Sequence[Count], now: float) -> dict[int, PortReading]:
+    """From each queue's `_cells`, one queue after another."""
+    readings, packets, digits = {}, [count.packets for count in counts], len(OVERFLOW_UNITS)
+    for number, queue in enumerate(queues):
+        start = number * len(_cells(queue))
+        tallies = start + len(_PLAIN_COUNTERS)
+        sent, marked, markable, dropped, would_drop = packets[start:tallies]
+        readings[queue] = PortReading(
+            time=now,
+            sent_packets=sent,
+            sent_bytes=counts[start].bytes,
+            marked=marked,
+            markable=markable,
+            dropped=dropped,
+            overflowed=int(_tally(packets[tallies : tallies + digits], OVERFLOW_UNITS)),
+            wait_us=int(_tally(packets[tallies + digits : tallies + 2 * digits], WAIT_UNITS_US)),
+            price_sum=_tally(packets[tallies + 2 * digits : tallies + 3 * digits], PRICE_UNITS),
+            would_drop=would_drop,
+        )
+    return readings
 
 
 @cache
@@ -153,5 +168,6 @@ def _cells(queue: int) -> list[Cell]:
     ]
 
 
-def _tally(counts: Sequence[Count], units: Sequence[float]) -> float:
-    return sum(count.packets * unit for count, unit in zip(counts, units, strict=True))
+def _tally(digits: Sequence[int], units: Sequence[float]) -> float:
+    total: float = sum(map(mul, digits, units))
+    return total

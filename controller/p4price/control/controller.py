@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby
+from operator import sub
 
 from p4price.base.problems import dotted
 from p4price.control.allotment import allot
@@ -168,7 +169,7 @@ class SwitchController:
             for port in ports:
                 latest, earlier = readings[port.number], self._readings.get(port.number, ())
                 if len(earlier) == len(latest) and earlier[0].time < now:
-                    port.advance([new - old for new, old in zip(latest, earlier, strict=True)])
+                    port.advance(list(map(sub, latest, earlier)))
                 port.tick(now, counts)
                 updates += self._changes(port)
             self._readings = readings
@@ -182,7 +183,7 @@ class SwitchController:
             return {port.number: port.state(readings[port.number]) for port in ports}
 
     def _read_ports(self, now: float) -> dict[int, tuple[PortReading, ...]]:
-        divided = {n for n, port in self._settings.ports.items() if port.queue.classes}
+        divided = {number for number, port in self._ports.items() if port.has_classes}
         return read_classes(self._switch, self._settings.rated_ports, now, divided)
 
     def _changes(self, port: PortControl) -> list[Update]:
@@ -192,15 +193,14 @@ class SwitchController:
                 continue
             self._stepped[values.table, queue] = values
             for entry in self._encoder.encode(queue, values):
-                if self._kept(entry) != self._installed.get(key_of(entry), entry):
+                old = self._installed.get(key_of(entry))
+                if old and not _may_stay(old, entry):
                     updates.append(Update(Change.MODIFY, entry))
         return updates
 
     def _kept(self, entry: Entry) -> Entry:
-        """The installed one, if a law's values have moved too little to change a parameter."""
         old = self._installed.get(key_of(entry))
-        is_same = old and (old.params, len(old.metadata)) == (entry.params, len(entry.metadata))
-        return old if old and is_same and entry.table in LAW_TABLES else entry
+        return old if old and _may_stay(old, entry) else entry
 
     def _encode(self, settings: Iterable[Setting]) -> list[Entry]:
         return [entry for setting in settings for entry in self._encoder.encode(*setting)]
@@ -306,3 +306,10 @@ class SwitchController:
             else:
                 self._installed[key_of(entry)] = entry
         return len(updates)
+
+
+def _may_stay(old: Entry, new: Entry) -> bool:
+    """It may, too, if a law's values have moved too little to change a parameter."""
+    if old.params != new.params:
+        return False
+    return old == new or (new.table in LAW_TABLES and len(old.metadata) == len(new.metadata))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from p4price.control.allotment import Allotment
@@ -63,6 +64,7 @@ class PortControl:
         self.law = make_law(number, settings)
         kind, vectors = settings.queue.declared_service, allotment.vectors
         self.service = kind(number, settings, vectors) if vectors else None
+        self.has_classes = bool(settings.queue.classes)
         self._manager = manager
         self._shape = Shape(settings.rate, settings.buffer_bytes, settings.frame_bytes)
         self._keeps_queues = False
@@ -85,7 +87,7 @@ class PortControl:
             return self._class_laws.laws
         return [self.law] if self.law else []
 
-    @property
+    @cached_property
     def interval(self) -> float:
         longest = self.service.interval if self.service else LONGEST_INTERVAL
         return min(longest, LONGEST_INTERVAL, *(law.interval for law in self.laws))

@@ -279,9 +279,12 @@ class Law(ABC):
 
     def advance(self, change: PortReading) -> None:
         """Tunes from what the queue counted since the last call."""
+        is_unheeded = self._is_unheeded(change)
+        if not (is_unheeded or self._unheeded_for):
+            return
         # It takes as long to clear as to raise, so that it does not flap.
         elapsed = min(change.time, _ALARM_AFTER / 4)
-        total = self._unheeded_for + (elapsed if self._is_unheeded(change) else -elapsed)
+        total = self._unheeded_for + (elapsed if is_unheeded else -elapsed)
         self._unheeded_for = min(max(total, 0), _ALARM_AFTER)
         if self._unheeded_for in (0, _ALARM_AFTER):
             self._is_ignored = self._unheeded_for > 0
@@ -301,25 +304,23 @@ class Law(ABC):
 
     def _alarms(self, is_ignored: bool) -> tuple[Alarm, ...]:
         # Marks that are only counted cannot be heeded.
-        raised = {
-            Alarm.IGNORES_MARKS: is_ignored and not self.queue.observe,
-            Alarm.OSCILLATING: self._has_backed_off,
-        }
-        return tuple(alarm for alarm, stands in raised.items() if stands)
+        ignored = (Alarm.IGNORES_MARKS,) if is_ignored and not self.queue.observe else ()
+        return (*ignored, Alarm.OSCILLATING) if self._has_backed_off else ignored
 
     @property
     def _has_backed_off(self) -> bool:
         return False
 
     def _observe(self, change: PortReading) -> Observation:
-        used = change.sent_bytes * self.byte_time / change.time
-        load = used / (1 - change.loss) if change.loss < 1 else used
+        used, loss = change.sent_bytes * self.byte_time / change.time, change.loss
+        load = used / (1 - loss) if loss < 1 else used
         return Observation(change.time, change.mean_wait, used, change.mean_price, load)
 
     def _is_unheeded(self, change: PortReading) -> bool:
-        is_saturated = self._signal_strength(change) >= _SATURATED or change.overflowed > 0
+        if self._signal_strength(change) < _SATURATED and change.overflowed <= 0:
+            return False
         standing = _STANDING * max(self.usual_wait, self.packet_time)
-        return is_saturated and change.mean_wait > standing and not self.signal.is_report
+        return change.mean_wait > standing and not self.signal.is_report
 
     def _signal_strength(self, change: PortReading) -> float:
         return change.mark_rate

@@ -32,7 +32,8 @@ class Values(ABC):
 
 def fixed(value: float, fraction_bits: int, *, bits: int) -> int:
     """Unsigned fixed point that saturates at both ends."""
-    return round(min(max(value * (1 << fraction_bits), 0), (1 << bits) - 1))
+    scaled, most = value * (1 << fraction_bits), (1 << bits) - 1
+    return 0 if scaled < 0 else most if scaled > most else round(scaled)
 
 
 def micros(seconds: float) -> int:

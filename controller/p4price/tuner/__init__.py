@@ -6,7 +6,8 @@ is calm, and falls when it swings. docs/tuning.md has the reasoning.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from p4price.tuner import swings
@@ -56,11 +57,11 @@ class Goal:
         """A target of microseconds implies a data centre, whose short loops can be tuned harder."""
         return cls(target, max_rtt or min(DEFAULT_MAX_RTT, _MAX_RTT_PER_TARGET * target))
 
-    @property
+    @cached_property
     def interval(self) -> float:
         return clamp(self.max_rtt, _SHORTEST_INTERVAL, LONGEST_INTERVAL)
 
-    @property
+    @cached_property
     def loop_time(self) -> float:
         """`max_rtt`, or more where a long target would use up the margin of stability."""
         return max(self.max_rtt, (self.max_rtt + self.target) * _MOST_GAIN / _MOST_GAIN_WITH_QUEUE)
@@ -89,14 +90,13 @@ class _Memory(NamedTuple):
     restored: float = 0.0  # rounds for which a queue is only the windows' overshoot
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(NamedTuple):
     """Only the curve is installed. Losing the rest does no more than delay a step."""
 
     curve: Curve
-    history: swings.History = field(default_factory=swings.History)
+    history: swings.History = swings.History()
     surplus: float = 0.0  # seconds of sending that the counters show beyond the link's rate
-    memory: _Memory = field(default_factory=_Memory)
+    memory: _Memory = _Memory()
 
 
 def start(goal: Goal) -> Tuning:
@@ -133,10 +133,11 @@ def step(goal: Goal, tuning: Tuning, seen: Observation) -> Tuning:
     # The slope already answers a burst. Following it all the way would leave the link idle after.
     most = 0 if is_flooded or memory.restored else _MAX_RISE + price
     price += rounds / _SETTLING_ROUNDS * min(slope * error, most)
-    memory = memory._replace(
-        flooded=_FLOOD_ROUNDS if is_flooded else max(memory.flooded - rounds, 0),
-        restored=max(memory.restored - rounds, 0),
-    )
+    if is_flooded or memory.flooded or memory.restored:
+        memory = memory._replace(
+            flooded=_FLOOD_ROUNDS if is_flooded else max(memory.flooded - rounds, 0),
+            restored=max(memory.restored - rounds, 0),
+        )
     price, memory = _recall(memory, price, seen.mean_wait / goal.target, idle_share)
 
     if idle_share > 1 - FULL and seen.mean_wait <= _STANDING * goal.target:
@@ -164,7 +165,7 @@ def _recall(memory: _Memory, price: float, wait: float, idle: float) -> tuple[fl
         if owed > price:
             return owed, memory._replace(least_use=1, restored=_OVERSHOOT_ROUNDS)
     fair_price = price if abs(wait - 1) < 0.5 else memory.fair_price
-    return price, memory._replace(fair_price=fair_price, least_use=1)
+    return price, _Memory(fair_price, memory.flooded, 1, memory.restored)
 
 
 def _idle_share(seen: Observation, surplus: float) -> tuple[float, float]:
@@ -195,4 +196,5 @@ def _curve(goal: Goal, slope: float, price_at_target: float) -> Curve:
 
 
 def clamp(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
+    value = low if value < low else value  # several times quicker than min and max
+    return high if value > high else value
