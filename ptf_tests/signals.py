@@ -131,8 +131,12 @@ class LightClassicTrafficIsNeverDropped(PipelineTest):
         self.exchange(1, [full_size(ECT1)] * 1024)  # pays off what earlier tests owe
         call, bulk = datagram(size=214), full_size(NOT_ECT)
         self.assertEqual(self.exchange(1, [full_size(ECT1), call] * 100)[2].count(call), 100)
-        outputs = self.exchange(1, [full_size(ECT1), bulk] * 640)[2]
-        self.assertAlmostEqual(outputs.count(bulk), BURST_ALLOWED + 640 / 16, delta=4)
+        # A frame that finds the queue empty is never dropped. So the port is far slower than the
+        # sender, and each burst starts with its priced frames.
+        self.configure({2: port_at(400, coupled)}, wires=[[1, 2]])
+        bursts = [self.exchange(1, [full_size(ECT1)] * 10 + [bulk] * 10)[2] for _ in range(64)]
+        passed = sum(burst.count(bulk) for burst in bursts)
+        self.assertAlmostEqual(passed, BURST_ALLOWED + 640 / 16, delta=4)
 
 
 class FourBitsReachTcpAsMarksToo(PipelineTest):

@@ -90,6 +90,6 @@ def test_it_holds_a_queue_in_the_simulator(folder):
     done = p4price(folder, *run, P4PRICE_P4SRC=str(p4src))
     assert done.returncode == 0, done.stderr
     links = json.loads((folder / "out/summary.json").read_text())["links"]
-    link = next(link for link in links if link["to"] == "receiver")
+    link = next(link for link in links if link["from"] == "s1")
     assert link["law"] == "cutoff" and link["utilisation"] > 0.95
     assert link["queue_delay_ms"]["mean"] == pytest.approx(10, rel=0.3)
