@@ -10,9 +10,8 @@ from pathlib import Path
 from p4price.base.buildcache import cached_build, run_tool, warning_flags
 from p4price.base.resources import resource
 from p4price.errors import P4PriceError
-from p4price_switch.native import Signatures, load
 
-_SIGNATURES: Signatures = {
+_SIGNATURES = {
     "time_pipeline": (c_double, [c_void_p, c_char_p, c_uint32, c_uint32, c_uint32]),
     "forward": (c_bool, [c_char_p, c_char_p, c_void_p]),
     "send_frames": (c_bool, [c_char_p, c_char_p, c_uint32, c_double, c_void_p]),
@@ -28,7 +27,11 @@ def library() -> CDLL:
         run_tool(["cc", *flags, "-I", runtime, source, "-o", folder / "bench.so"], package="gcc")
 
     folder = cached_build("bench", [source, runtime / "p4sw_pipeline.h"], build)
-    return load(folder / "bench.so", _SIGNATURES)
+    loaded = CDLL(str(folder / "bench.so"))
+    for name, (result, arguments) in _SIGNATURES.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, arguments
+    return loaded
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from typing import NamedTuple, TypeVar
 
 from p4price.base.units import rough_time
 from p4price.connect import describe_build, watch
-from p4price.control.controller import PortState
 from p4price.control.held import Held, read_held
+from p4price.control.port_control import PortState
 from p4price.errors import InputError, P4PriceError
 from p4price.laws import make_law
 from p4price.mechanisms.alarms import Alarm

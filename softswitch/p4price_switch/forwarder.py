@@ -1,12 +1,10 @@
 """The packet thread, which joins a pipeline to Linux interfaces (runtime/forwarder.c)."""
 
-import ctypes
 import errno
 import json
 import os
 import socket
 from collections.abc import Iterator, Mapping, Sequence
-from ctypes import c_bool, c_char_p, c_double, c_int, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,26 +12,10 @@ from p4price.errors import InputError, P4PriceError, UnavailableError
 from p4price.switch import Share
 from p4price_switch.core import Core
 from p4price_switch.limits import MAX_PORT, MAX_QUEUES, check, check_delay, check_shape
-from p4price_switch.native import Signatures, load, switch_library
-from p4price_switch.shares import native_shares
+from p4price_switch.native import ffi, load, switch_library
+from p4price_switch.shares import checked_shares
 from p4price_switch.tables import RequestError
 
-_SIGNATURES: Signatures = {
-    "p4sw_forwarder_create": (c_void_p, [c_uint32]),
-    "p4sw_forwarder_destroy": (None, [c_void_p]),
-    "p4sw_open_interface": (c_int, [c_char_p]),
-    "p4sw_add_port": (None, [c_void_p, c_uint32, c_int, c_uint64, c_double, c_uint64]),
-    "p4sw_start": (c_bool, [c_void_p]),
-    "p4sw_make_realtime": (c_bool, [c_void_p]),
-    "p4sw_set_pipeline": (c_bool, [c_void_p, c_void_p]),
-    "p4sw_shape": (None, [c_void_p, c_uint32, c_double, c_uint64]),
-    "p4sw_share": (None, [c_void_p, c_uint32, c_void_p, c_uint32]),
-    "p4sw_report": (None, [c_void_p, c_uint32, c_char_p]),
-    "p4sw_uptime": (c_double, [c_void_p]),
-    "p4sw_cpu_seconds": (c_double, [c_void_p]),
-}
-_REPORT_BYTES = 1024
-_NO_OFFLOADS = bytes(10)  # a struct virtio_net_hdr
 _MAX_FRAME_BYTES = 65535
 
 
@@ -42,17 +24,18 @@ class LocalPort:
 
     def __init__(self) -> None:
         self._near, self._far = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._no_offloads = bytes(ffi().integer_const("P4SW_OFFLOAD_BYTES"))
 
     def send(self, frame: bytes) -> None:
         if not 0 < len(frame) <= _MAX_FRAME_BYTES:
             problem = f"a packet has 1 to {_MAX_FRAME_BYTES} bytes, not {len(frame)}"
             raise RequestError("INVALID_ARGUMENT", problem)
-        self._far.send(_NO_OFFLOADS + frame)
+        self._far.send(self._no_offloads + frame)
 
     def frames(self) -> Iterator[bytes]:
         """What the switch sends, until `hang_up`."""
         while datagram := self._far.recv(4 * _MAX_FRAME_BYTES):
-            yield datagram[len(_NO_OFFLOADS) :]
+            yield datagram[len(self._no_offloads) :]
 
     def hang_up(self) -> None:
         self._far.shutdown(socket.SHUT_RDWR)
@@ -90,7 +73,7 @@ class Forwarder:
         self._ports = sorted(links)
         self._limits: dict[str, dict[str, float | None]] = {}
         self._core: Core | None = None
-        self._library = load(switch_library(), _SIGNATURES)
+        self._library = load(switch_library())
         self._handle = self._library.p4sw_forwarder_create(queues)
         if not self._handle:
             raise P4PriceError("cannot start the switch: out of memory or file descriptors")
@@ -115,7 +98,8 @@ class Forwarder:
 
     def run(self, core: Core) -> None:
         """Replaces the pipeline. Packets that wait in a queue are dropped."""
-        if not self._library.p4sw_set_pipeline(self._live(), core.handle):
+        pipeline = ffi().cast("struct p4sw_pipeline *", core.handle)
+        if not self._library.p4sw_set_pipeline(self._live(), pipeline):
             raise RequestError("RESOURCE_EXHAUSTED", "out of memory")
         self._core = core  # keeps its C object alive
 
@@ -126,15 +110,15 @@ class Forwarder:
 
     def share(self, port: int, shares: Sequence[Share]) -> None:
         """Serves the port's queues by weight, until the next `shape`."""
-        native = native_shares(shares)
+        native = checked_shares(shares)
         self._library.p4sw_share(self._live(), self._known(port), native, len(native))
 
     def stats(self) -> dict[str, Any]:
         handle, ports = self._live(), {}
-        report = ctypes.create_string_buffer(_REPORT_BYTES)
+        report = ffi().new("char[]", self._library.P4SW_REPORT_BYTES)
         for port in self._ports:
             self._library.p4sw_report(handle, port, report)
-            ports[str(port)] = json.loads(report.value)
+            ports[str(port)] = json.loads(ffi().string(report))
         return {
             "uptime_s": self._library.p4sw_uptime(handle),
             "cpu_s": self._library.p4sw_cpu_seconds(handle),
@@ -150,10 +134,10 @@ class Forwarder:
             raise RequestError("NOT_FOUND", f"the switch has no port {port}; its ports: {known}")
         return port
 
-    def _live(self) -> int:
+    def _live(self) -> Any:
         if not self._handle:
             raise RequestError("UNAVAILABLE", "the switch has stopped")
-        return int(self._handle)
+        return self._handle
 
     def _open(self, interface: str | LocalPort) -> int:
         if isinstance(interface, LocalPort):

@@ -1,14 +1,15 @@
 """Compiles the C in softswitch/runtime, and generated programs, through the build cache."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from ctypes import CDLL
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from p4price.base.buildcache import cached_build, run_tool, warning_flags
+from p4price.base.native import bindings
 from p4price.base.resources import resource
 from p4price.errors import P4PriceError
 from p4price_switch.translate import translate
@@ -26,15 +27,16 @@ _TUNING = (
     "-Wa,-mbranches-within-32B-boundaries",
 )
 
-Signatures = Mapping[str, tuple[type | None, list[type]]]
+
+@cache
+def ffi() -> Any:
+    """Python's view of runtime/exports.h."""
+    return bindings(_RUNTIME / "exports.h", depends=[_RUNTIME / "share.h"])
 
 
-def load(path: Path, signatures: Signatures) -> CDLL:
-    library = CDLL(str(path))
-    for name, (result, arguments) in signatures.items():
-        function = getattr(library, name)
-        function.restype, function.argtypes = result, arguments
-    return library
+def load(path: Path) -> Any:
+    """It is never unloaded, since a packet thread may be running its code until the very end."""
+    return ffi().dlopen(str(path), os.RTLD_NOW | os.RTLD_NODELETE)
 
 
 def program_library(source: str) -> Path:
@@ -54,6 +56,7 @@ def delay_line_program() -> Path:
 
 def prebuild(program_json: str | bytes) -> None:
     """Compiles now what a switch would compile as it starts and loads this program."""
+    ffi()
     switch_library()
     program_library(translate(program_json).source)
 

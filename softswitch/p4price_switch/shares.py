@@ -1,16 +1,11 @@
-"""A port's shares, checked, in the form that runtime/scheduler.h takes."""
+"""A port's shares, checked, in the form that runtime/share.h takes."""
 
 from collections.abc import Sequence
-from ctypes import Array, Structure, c_double, c_uint64
 
 from p4price.switch import Share
 from p4price_switch.limits import MAX_QUEUES, check, check_shape
 
 _WEIGHTS = (1e-100, 1e100)  # no quotient of two overflows
-
-
-class _Share(Structure):
-    _fields_ = (("weight", c_double), ("buffer_bytes", c_uint64))
 
 
 def checked_shares(shares: Sequence[Share]) -> list[tuple[float, int]]:
@@ -19,7 +14,3 @@ def checked_shares(shares: Sequence[Share]) -> list[tuple[float, int]]:
         check("a weight", share.weight, *_WEIGHTS)
         check_shape(None, share.buffer_bytes)
     return [(share.weight, share.buffer_bytes) for share in shares]
-
-
-def native_shares(shares: Sequence[Share]) -> Array[_Share]:
-    return (_Share * len(shares))(*checked_shares(shares))

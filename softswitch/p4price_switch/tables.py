@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from ctypes import CDLL
+from typing import Any
 
 from p4price.errors import InputError
 from p4price.switch import Prefix
@@ -21,7 +21,7 @@ class RequestError(InputError):
 
 
 class Entries:
-    def __init__(self, table: Table, library: CDLL, handle: int) -> None:
+    def __init__(self, table: Table, library: Any, handle: Any) -> None:
         self.table = table
         self.default = table.default
         self._library = library
@@ -76,9 +76,8 @@ class Entries:
 
     def _install_default(self, call: Call) -> None:
         action, params = self._encode(call)
-        cells = _cells([0] * 3 * self._words) + params
-        if not self._library.p4sw_set_default(self._handle, self.table.position, action, cells):
-            raise self._error("RESOURCE_EXHAUSTED", "out of memory")
+        cells = self._cells([0] * 3 * self._words) + params
+        self._library.p4sw_set_default(self._handle, self.table.position, action, cells)
         self.default = call
 
     def _writable(self, match: Sequence[Match], priority: int) -> tuple[int, bytes]:
@@ -109,7 +108,7 @@ class Entries:
                 terms[3 * key.word + offset] |= part << key.shift
             if isinstance(wanted, Prefix):
                 length = wanted.length
-        return _MAX_PRIORITY - priority if self._prioritised else length, _cells(terms)
+        return _MAX_PRIORITY - priority if self._prioritised else length, self._cells(terms)
 
     def _term(self, key: Key, wanted: Match) -> tuple[int, int, int]:
         if not isinstance(wanted, _FORMS[key.kind]):
@@ -145,7 +144,11 @@ class Entries:
         for (name, width), value in zip(action.params.items(), call.params, strict=True):
             self._check_width(name, width, value)
         padding = [0] * (self._max_params - len(call.params))
-        return action.position, _cells([*call.params, *padding])
+        return action.position, self._cells([*call.params, *padding])
+
+    def _cells(self, values: Sequence[int]) -> bytes:
+        size = self._library.P4SW_CELL_BYTES
+        return b"".join([value.to_bytes(size, sys.byteorder) for value in values])
 
     def _check_width(self, name: str, width: int, *values: int) -> None:
         for value in values:
@@ -155,7 +158,3 @@ class Entries:
 
     def _error(self, code: str, problem: str) -> RequestError:
         return RequestError(code, f"table {self.table.name!r}: {problem}")
-
-
-def _cells(values: Sequence[int]) -> bytes:
-    return b"".join([value.to_bytes(16, sys.byteorder) for value in values])

@@ -1,9 +1,11 @@
-/* The control side of a pipeline. p4price_switch.core calls it, and checks every argument first. */
+/* The control side of a pipeline. */
 #include "core.h"
 
 #include <stdlib.h>
 
-#define EXPORT __attribute__((visibility("default")))
+#include "exports.h"
+
+_Static_assert(sizeof(u128) == P4SW_CELL_BYTES, "a cell of a table");
 
 struct crc_table p4sw_crc16, p4sw_crc32;
 
@@ -38,7 +40,7 @@ void reindex_tables(struct core *core) {
     core->stale = false;
 }
 
-EXPORT void p4sw_destroy(struct core *core) {
+void p4sw_destroy(struct core *core) {
     for (size_t i = 0; i < p4sw_program.table_count; i++)
         table_free(&tables(core)[i]);
     pthread_mutex_destroy(&core->pipeline.lock);
@@ -46,7 +48,7 @@ EXPORT void p4sw_destroy(struct core *core) {
 }
 
 /* The caller must give every table its default action before the first packet. */
-EXPORT struct core *p4sw_create(uint64_t seed) {
+struct core *p4sw_create(uint64_t seed) {
     struct core *core = calloc(1, p4sw_program.memory_bytes);
     if (!core)
         return NULL;
@@ -72,8 +74,8 @@ EXPORT struct core *p4sw_create(uint64_t seed) {
     return core;
 }
 
-EXPORT bool p4sw_put(struct core *core, uint32_t table, uint32_t rank, uint32_t action,
-                     const void *cells) {
+bool p4sw_put(struct core *core, uint32_t table, uint32_t rank, uint32_t action,
+              const void *cells) {
     pthread_mutex_lock(&core->pipeline.lock);
     bool done = table_put(&tables(core)[table], rank, action, cells);
     core->stale |= tables(core)[table].stale;
@@ -81,15 +83,13 @@ EXPORT bool p4sw_put(struct core *core, uint32_t table, uint32_t rank, uint32_t 
     return done;
 }
 
-EXPORT bool p4sw_set_default(struct core *core, uint32_t table, uint32_t action,
-                             const void *cells) {
+void p4sw_set_default(struct core *core, uint32_t table, uint32_t action, const void *cells) {
     pthread_mutex_lock(&core->pipeline.lock);
     table_set_default(&tables(core)[table], action, cells);
     pthread_mutex_unlock(&core->pipeline.lock);
-    return true;
 }
 
-EXPORT void p4sw_remove(struct core *core, uint32_t table, uint32_t rank, const void *cells) {
+void p4sw_remove(struct core *core, uint32_t table, uint32_t rank, const void *cells) {
     pthread_mutex_lock(&core->pipeline.lock);
     table_remove(&tables(core)[table], rank, cells);
     core->stale |= tables(core)[table].stale;
@@ -97,8 +97,7 @@ EXPORT void p4sw_remove(struct core *core, uint32_t table, uint32_t rank, const 
 }
 
 /* One snapshot: no packet passes between the first cell and the last. */
-EXPORT void p4sw_read_counts(struct core *core, const uint32_t *cells, uint32_t count,
-                             struct count *out) {
+void p4sw_read_counts(struct core *core, const uint32_t *cells, uint32_t count, struct count *out) {
     pthread_mutex_lock(&core->pipeline.lock);
     for (uint32_t i = 0; i < count; i++) {
         out[i].packets = counts_at(core, p4sw_program.packets_at)[cells[i]];
@@ -107,8 +106,8 @@ EXPORT void p4sw_read_counts(struct core *core, const uint32_t *cells, uint32_t 
     pthread_mutex_unlock(&core->pipeline.lock);
 }
 
-EXPORT void p4sw_write_counts(struct core *core, uint32_t first, uint32_t count, uint64_t packets,
-                              uint64_t bytes) {
+void p4sw_write_counts(struct core *core, uint32_t first, uint32_t count, uint64_t packets,
+                       uint64_t bytes) {
     pthread_mutex_lock(&core->pipeline.lock);
     for (uint32_t i = 0; i < count; i++) {
         counts_at(core, p4sw_program.packets_at)[first + i] = packets;
@@ -117,11 +116,15 @@ EXPORT void p4sw_write_counts(struct core *core, uint32_t first, uint32_t count,
     pthread_mutex_unlock(&core->pipeline.lock);
 }
 
+uint32_t p4sw_max_header_bytes(const struct core *core) {
+    return core->pipeline.max_header_bytes;
+}
+
 /* One packet from end to end. `out` has room for `length` plus `max_header_bytes`. */
-EXPORT int32_t p4sw_process(struct core *core, void *state, const uint8_t *frame, uint32_t length,
-                            uint32_t *port, uint64_t now_ns, uint64_t wait_ns, uint32_t depth,
-                            uint8_t *out) {
+int32_t p4sw_process(struct core *core, const uint8_t *frame, uint32_t length, uint32_t *port,
+                     uint64_t now_ns, uint64_t wait_ns, uint32_t depth, uint8_t *out) {
     struct p4sw_pipeline *pipeline = &core->pipeline;
+    uint64_t state[pipeline->state_bytes / 8 + 1];
     int32_t written = P4SW_DROPPED;
     pthread_mutex_lock(&pipeline->lock);
     struct p4sw_verdict verdict =

@@ -8,10 +8,6 @@
 #include "p4sw_pipeline.h"
 #include "table.h"
 
-struct count {
-    uint64_t packets, bytes;
-};
-
 /* The start of a pipeline's memory. Its tables, counters and registers follow in the same block,
  * so generated code finds each at a constant distance. */
 struct core {

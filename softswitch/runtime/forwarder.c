@@ -1,13 +1,15 @@
-/* The switch's packet thread. p4price_switch.forwarder calls it, and checks every argument first.
- */
+/* The switch's packet thread. */
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "exports.h"
 #include "fabric.h"
 #include "loop.h"
+#include "offload.h"
 
-#define EXPORT __attribute__((visibility("default")))
+_Static_assert(sizeof(struct virtio_net_hdr) == P4SW_OFFLOAD_BYTES, "a frame's prefix");
+_Static_assert(ENDPOINT_REPORT_BYTES <= P4SW_REPORT_BYTES, "a port's report");
 
 /* Endpoint i belongs to port i of the fabric. */
 struct forwarder {
@@ -27,7 +29,7 @@ static void *run(void *loop) {
     return NULL;
 }
 
-EXPORT void p4sw_forwarder_destroy(struct forwarder *self) {
+void p4sw_forwarder_destroy(struct forwarder *self) {
     if (self->running) {
         eventfd_write(self->loop.stop_fd, 1);
         pthread_join(self->thread, NULL);
@@ -40,7 +42,7 @@ EXPORT void p4sw_forwarder_destroy(struct forwarder *self) {
     free(self);
 }
 
-EXPORT struct forwarder *p4sw_forwarder_create(uint32_t queue_count) {
+struct forwarder *p4sw_forwarder_create(uint32_t queue_count) {
     struct forwarder *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
@@ -54,13 +56,13 @@ EXPORT struct forwarder *p4sw_forwarder_create(uint32_t queue_count) {
     return self;
 }
 
-EXPORT int p4sw_open_interface(const char *name) {
+int p4sw_open_interface(const char *name) {
     return endpoint_open(name);
 }
 
 /* Only before the start. Takes over `fd`. */
-EXPORT void p4sw_add_port(struct forwarder *self, uint32_t number, int fd, uint64_t delay_ns,
-                          double in_rate_bps, uint64_t in_buffer_bytes) {
+void p4sw_add_port(struct forwarder *self, uint32_t number, int fd, uint64_t delay_ns,
+                   double in_rate_bps, uint64_t in_buffer_bytes) {
     struct port *port = fabric_add_port(&self->fabric, (uint16_t)number);
     line_init(&port->in, delay_ns, in_rate_bps, in_buffer_bytes);
     line_init(&port->out, delay_ns, 0, 0);
@@ -68,17 +70,17 @@ EXPORT void p4sw_add_port(struct forwarder *self, uint32_t number, int fd, uint6
         (struct endpoint){.fd = fd, .in = &port->in, .out = &port->out};
 }
 
-EXPORT bool p4sw_start(struct forwarder *self) {
+bool p4sw_start(struct forwarder *self) {
     self->running = pthread_create(&self->thread, NULL, run, &self->loop) == 0;
     return self->running;
 }
 
-EXPORT bool p4sw_make_realtime(struct forwarder *self) {
+bool p4sw_make_realtime(struct forwarder *self) {
     return make_realtime(self->thread);
 }
 
 /* Once this returns, the thread no longer uses the old pipeline. */
-EXPORT bool p4sw_set_pipeline(struct forwarder *self, struct p4sw_pipeline *pipeline) {
+bool p4sw_set_pipeline(struct forwarder *self, struct p4sw_pipeline *pipeline) {
     pthread_mutex_lock(&self->loop.lock);
     bool done = fabric_set_pipeline(&self->fabric, pipeline);
     pthread_mutex_unlock(&self->loop.lock);
@@ -86,8 +88,7 @@ EXPORT bool p4sw_set_pipeline(struct forwarder *self, struct p4sw_pipeline *pipe
 }
 
 /* The frame being sent keeps its old rate, so the thread's next wake-up is still right. */
-EXPORT void p4sw_shape(struct forwarder *self, uint32_t number, double rate_bps,
-                       uint64_t buffer_bytes) {
+void p4sw_shape(struct forwarder *self, uint32_t number, double rate_bps, uint64_t buffer_bytes) {
     struct port *port = self->fabric.by_number[number];
     pthread_mutex_lock(&self->loop.lock);
     transmitter_set_rate(&port->transmitter, rate_bps);
@@ -95,14 +96,14 @@ EXPORT void p4sw_shape(struct forwarder *self, uint32_t number, double rate_bps,
     pthread_mutex_unlock(&self->loop.lock);
 }
 
-EXPORT void p4sw_share(struct forwarder *self, uint32_t number, const struct share *shares,
-                       uint32_t count) {
+void p4sw_share(struct forwarder *self, uint32_t number, const struct share *shares,
+                uint32_t count) {
     pthread_mutex_lock(&self->loop.lock);
     port_divide(self->fabric.by_number[number], shares, count);
     pthread_mutex_unlock(&self->loop.lock);
 }
 
-EXPORT void p4sw_report(struct forwarder *self, uint32_t number, char *json) {
+void p4sw_report(struct forwarder *self, uint32_t number, char *json) {
     struct port *port = self->fabric.by_number[number];
     pthread_mutex_lock(&self->loop.lock);
     endpoint_report(&self->loop.endpoints[port - self->fabric.ports],
@@ -110,10 +111,10 @@ EXPORT void p4sw_report(struct forwarder *self, uint32_t number, char *json) {
     pthread_mutex_unlock(&self->loop.lock);
 }
 
-EXPORT double p4sw_uptime(struct forwarder *self) {
+double p4sw_uptime(struct forwarder *self) {
     return (double)loop_now(&self->loop) / 1e9;
 }
 
-EXPORT double p4sw_cpu_seconds(struct forwarder *self) {
+double p4sw_cpu_seconds(struct forwarder *self) {
     return cpu_seconds(self->thread);
 }

@@ -40,7 +40,7 @@ def test_files_are_found_beside_the_network_file_however_they_were_saved(example
     ("name", "edit", "message"),
     [
         ("p4info.txtpb", None, "no such file"),
-        ("p4info.txtpb", lambda _: b"\xff\x00", "not UTF-8"),
+        ("p4info.txtpb", lambda _: b"caf\xe9 ", "not UTF-8"),
         ("p4info.txtpb", lambda _: b'{"tables": []}', "not a P4Info in text form"),
         ("p4info.txtpb", lambda _: b"", "the table port_services is missing"),
         ("p4info.txtpb", lambda t: t.replace(b"bitwidth: 10\n", b"bitwidth: 9\n"), "differs from"),

@@ -4,6 +4,7 @@
 
 #include "fabric.h"
 #include "offload.h"
+#include "rig.h"
 
 struct fabric *rig_new(struct p4sw_pipeline *pipeline, unsigned queue_count) {
     struct fabric *fabric = calloc(1, sizeof *fabric);

@@ -1,16 +1,15 @@
 """The built-in switch without sockets or a clock."""
 
-import ctypes
 import subprocess
-from ctypes import c_bool, c_char_p, c_double, c_uint16, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
+from p4price.base.native import bindings
 from p4price.base.resources import resource
-from p4price_switch.native import load
-from p4price_switch.shares import native_shares
+from p4price_switch.shares import checked_shares
 from support.softswitch import wired_relay
 
 FOREVER = 2**63
+FFI = bindings(resource("softswitch/runtime/share.h"), Path(__file__).with_suffix(".h"))
 
 
 class Rig:
@@ -20,7 +19,7 @@ class Rig:
         self, library, *, rate=0, in_rate=0, buffer=10**9, delays=(0, 0), queues=1, core=None
     ):
         self.library, self.core = library, core or wired_relay()
-        self.handle = library.rig_new(self.core.handle, queues)
+        self.handle = library.rig_new(FFI.cast("void *", self.core.handle), queues)
         library.rig_add(self.handle, 1, delays[0], in_rate, 0, buffer)
         library.rig_add(self.handle, 2, delays[1], 0, rate, buffer)
 
@@ -28,7 +27,7 @@ class Rig:
         return self.library.rig_put(self.handle, port, time, frame, len(frame), offloads, vlan_tag)
 
     def share(self, *shares, port=2):
-        self.library.rig_share(self.handle, port, native_shares(shares), len(shares))
+        self.library.rig_share(self.handle, port, checked_shares(shares), len(shares))
 
     def advance(self, until):
         self.library.fabric_advance(self.handle, until)
@@ -36,9 +35,9 @@ class Rig:
     def finish(self, port=2):
         """Each frame that left, with the time at which it reached the far end."""
         self.advance(FOREVER)
-        time, data, frames = c_uint64(), ctypes.create_string_buffer(70000), []
-        while length := self.library.rig_take(self.handle, port, ctypes.byref(time), data):
-            frames.append((time.value, ctypes.string_at(data, length)))
+        time, data, frames = FFI.new("uint64_t *"), FFI.new("uint8_t[70000]"), []
+        while length := self.library.rig_take(self.handle, port, time, data):
+            frames.append((time[0], FFI.buffer(data, length)[:]))
         return frames
 
     def drops(self, port):
@@ -52,15 +51,4 @@ def build_rig(folder, flags=()):
     subprocess.run(
         ["cc", "-shared", "-fPIC", *flags, "-I", runtime, *sources, "-o", output], check=True
     )
-    port = [c_void_p, c_uint16]
-    signatures = {
-        "rig_new": (c_void_p, [c_void_p, c_uint32]),
-        "rig_free": (None, [c_void_p]),
-        "rig_add": (None, [*port, c_uint64, c_double, c_double, c_uint64]),
-        "rig_share": (None, [*port, c_void_p, c_uint32]),
-        "rig_put": (c_bool, [*port, c_uint64, c_char_p, c_uint32, c_char_p, c_uint32]),
-        "rig_take": (c_uint32, [*port, c_void_p, c_void_p]),
-        "rig_drops": (c_uint64, port),
-        "fabric_advance": (c_uint64, [c_void_p, c_uint64]),
-    }
-    return load(output, signatures)
+    return FFI.dlopen(str(output))

@@ -13,7 +13,7 @@ from typing import Any
 from p4price.base.buildcache import cached_build, run_tool
 
 # cffi knows these headers' types, and cannot parse the headers themselves.
-_KNOWN_HEADERS = ("stddef.h", "stdint.h")
+_KNOWN_HEADERS = ("stdbool.h", "stddef.h", "stdint.h")
 _PREPROCESS = ("cc", "-E", "-dD", "-P", "-undef", "-nostdinc", "-D__attribute__(x)=", "-xc")
 _NOT_A_NUMBER = re.compile(r"^#(?!define [A-Z]\w* -?(0x[0-9a-f]+|\d+)$).*", re.MULTILINE)
 
@@ -21,7 +21,7 @@ _NOT_A_NUMBER = re.compile(r"^#(?!define [A-Z]\w* -?(0x[0-9a-f]+|\d+)$).*", re.M
 def bindings(*headers: Path, depends: Sequence[Path] = ()) -> Any:
     """An FFI with the headers' types, functions and plain numbers. `depends` is what they include.
 
-    They may hold only declarations, and include only each other, <stddef.h> and <stdint.h>.
+    They may hold only declarations, and include only each other and _KNOWN_HEADERS.
     """
     includes = [word for header in headers for word in ("-include", str(header))]
 

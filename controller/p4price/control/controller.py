@@ -30,8 +30,6 @@ from p4price.switch import Change, Entry, Switch, TrafficManager, Update
 from p4price.telemetry import PortReading, read_classes
 from p4price.tuner import LONGEST_INTERVAL
 
-__all__ = ["PortState", "SwitchController"]
-
 # A packet in the pipeline may have read its port's old choice, and still need what that points to.
 _LINGERING_TABLES = frozenset((*LAW_TABLES, *SHARED_TABLES))
 

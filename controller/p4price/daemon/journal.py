@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from enum import Enum
 
-from p4price.control.controller import PortState
+from p4price.control.port_control import PortState
 from p4price.errors import P4PriceError
 from p4price.mechanisms.alarms import Alarm
 from p4price.settings import SwitchSettings

@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from p4price.base.addresses import join_address, listening_address
-from p4price.control.controller import PortState
+from p4price.control.port_control import PortState
 from p4price.daemon.journal import Journal, Role
 from p4price.errors import P4PriceError
 from p4price.mechanisms.alarms import Alarm

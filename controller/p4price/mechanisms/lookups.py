@@ -15,7 +15,6 @@ from p4price.telemetry import DELAY_BUCKET_EDGES_US, WAIT_BITS
 
 STATIC_TABLES = ("level_to_log", "price_to_chance", "delay_buckets")
 BIT_CHANCE_TABLE = "price_to_bit_chances"
-DECAY_ENTRIES = 8192
 LEVEL_BITS = 24
 LOG_BITS = 16
 LOG_STEPS_PER_OCTAVE = 1024

@@ -9,8 +9,6 @@ from p4price.base.fields import text_of
 from p4price.base.problems import Problem
 from p4price.settings.files import FileName, WithFiles
 
-__all__ = ["FileName", "Tls"]
-
 
 class Tls(WithFiles):
     ca: FileName  # signed the switch's certificate

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf import text_format
 
+from p4price.base.text import decode
 from p4price.control.encoder import Encoder, v1model_encoder
 from p4price.errors import P4PriceError
 from p4price.pipeline import Pipeline
@@ -66,7 +67,8 @@ class Client:
         self.pipeline = pipeline
         self._device_id = device_id
         self.program = pipeline.json_path.read_bytes()
-        self._schema = _schema_of(pipeline.p4info_path.read_text(), self._pads_values)
+        p4info = decode(pipeline.p4info_path.read_bytes(), pipeline.p4info_path)
+        self._schema = _schema_of(p4info, self._pads_values)
         self._cookie = cookie_of(self.program, is_ours=self._is_ours)
         self._is_secure = tls is not None
         self.channel = open_channel(address, tls)

@@ -1,11 +1,13 @@
 """Drives the mechanisms inside a user's own program. See docs/own-program.md."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 from google.protobuf import text_format
 
+from p4price.base.text import decode, read_bytes
 from p4price.control.encoder import PORT_TABLES
 from p4price.errors import InputError, P4PriceError
 from p4price.mechanisms.lookups import STATIC_TABLES
@@ -56,13 +58,9 @@ def checked_pipeline(program: Program) -> Pipeline:
 
 
 def _text(name: str) -> str:
-    try:
-        if not Path(name).is_file() or Path(name).stat().st_size > _MAX_BYTES:
-            raise InputError(f"{name}: there is no such file, or it is not one that p4c wrote")
-        return Path(name).read_text(encoding="utf-8-sig")
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
-        raise InputError(f"{name}: {cause}") from None
+    if not os.path.isfile(name):
+        raise InputError(f"{name}: there is no such file, or it is not one that p4c wrote")
+    return decode(read_bytes(name, _MAX_BYTES), name)
 
 
 def parse_p4info(name: str) -> Any:
