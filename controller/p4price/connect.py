@@ -25,6 +25,8 @@ from p4price.targets.traffic.bmv2 import Bmv2Manager
 from p4price.targets.traffic.builtin import BuiltinManager
 from p4price.targets.v1model.own_program import OwnProgramClient
 
+__all__ = ["Connection", "connect"]
+
 
 @dataclass
 class Connection:

@@ -1,5 +1,7 @@
 """Failures that reach the user as a message and an exit status, never as a traceback."""
 
+__all__ = ["InputError", "OccupiedError", "P4PriceError", "UnavailableError"]
+
 
 class P4PriceError(Exception):
     """The machine, a tool or a switch failed."""

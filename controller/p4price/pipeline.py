@@ -16,6 +16,8 @@ from p4price.base.processes import run
 from p4price.base.resources import resource
 from p4price.errors import InputError, P4PriceError
 
+__all__ = ["Pipeline", "load_pipeline", "sources_in_use"]
+
 MAIN = "v1model/main.p4"
 JSON_NAME = "p4price.json"
 P4INFO_NAME = "p4price.p4info.txtpb"

@@ -24,6 +24,8 @@ from p4price.targets.p4runtime.client import CONNECT_TIMEOUT, Client
 from p4price.targets.traffic.builtin import BuiltinManager
 from p4price.telemetry import PortReading, read_classes, total
 
+__all__ = ["PortStatus", "measure"]
+
 _Result = TypeVar("_Result")
 _Classes = tuple[PortReading, ...]
 

@@ -5,6 +5,21 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, Protocol, runtime_checkable
 
+__all__ = [
+    "Cell",
+    "Change",
+    "Count",
+    "Entry",
+    "Prefix",
+    "QueueLoad",
+    "Shape",
+    "Share",
+    "Switch",
+    "TrafficManager",
+    "Update",
+    "WeightedManager",
+]
+
 
 class Prefix(NamedTuple):
     """The value of a longest-prefix key."""

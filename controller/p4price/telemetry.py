@@ -8,6 +8,8 @@ from operator import mul, sub
 
 from p4price.switch import Cell, Count, Switch
 
+__all__ = ["PortReading", "read_classes", "read_delay_histogram", "read_longest_wait", "read_ports"]
+
 PORTS = 512
 WAIT_BITS = 24
 BUCKETS_PER_OCTAVE = 8

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from p4price_switch.limits import check_delay, check_shape
 from p4price_switch.native import delay_line_program
 
+__all__ = ["Lane", "command"]
+
 
 @dataclass(frozen=True)
 class Lane:

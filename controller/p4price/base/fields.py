@@ -15,6 +15,8 @@ from p4price.base import units
 from p4price.base.model import pair
 from p4price.base.problems import listed, quoted, suggestion
 
+__all__ = ["Wait"]
+
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MAC = re.compile(r"[0-9a-f]{1,2}([:-][0-9a-f]{1,2}){5}|[0-9a-f]{4}(\.[0-9a-f]{4}){2}")
 

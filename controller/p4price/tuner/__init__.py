@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from p4price.tuner import swings
 
+__all__ = ["Curve", "Goal", "Observation", "Tuning", "start", "step"]
+
 LONGEST_INTERVAL = 0.1
 _SHORTEST_INTERVAL = 0.001
 DEFAULT_MAX_RTT = 0.1

@@ -10,6 +10,8 @@ from p4price_lab.reproduce.tolerances import UNPUBLISHED, Published
 from p4price_lab.results.figures.run import Run
 from p4price_lab.scenario import Scenario, load_scenario
 
+__all__ = ["Experiment", "Figure", "Ordering", "Setup"]
+
 Measure = Callable[[Run], float]
 
 # In every paper, a queue gives all of its packets the same chance of a mark.

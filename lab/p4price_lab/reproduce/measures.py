@@ -12,6 +12,8 @@ from p4price_lab.reproduce.experiment import Measure
 from p4price_lab.results.figures.links import Interval, MeasuredLink
 from p4price_lab.results.figures.run import Run
 
+__all__ = ["backlog", "utilisation"]
+
 BOTTLENECK = "s1-s2"
 
 # From and until, in seconds. None is all that follows the warm-up.

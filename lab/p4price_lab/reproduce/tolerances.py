@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+__all__ = ["UTILISATION", "near"]
+
 
 class Tolerance(NamedTuple):
     text: str
