@@ -37,6 +37,15 @@ def test_it_installs_nothing_under_a_generic_name(site):
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == PACKAGES
 
 
+def test_it_holds_every_file_of_the_packages_and_their_data(site):
+    config = WheelBuilder(str(resource(""))).config
+    for top in ("controller", "hosts", "lab", "p4src", "softswitch", "topologies"):
+        for path in resource(top).rglob("[!.]*"):
+            if path.is_file() and "__pycache__" not in path.parts:
+                name = config.get_distribution_path(str(path.relative_to(resource(""))))
+                assert (site / name).is_file(), name
+
+
 @pytest.mark.ns3
 def test_it_runs_a_shipped_scenario(site, tmp_path):
     words = ["run", "quickstart", "--target", "ns3"]
