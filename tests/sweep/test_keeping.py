@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -125,3 +126,12 @@ def test_a_run_that_was_cut_short_unasked_is_no_result(stage, monkeypatch):
     stand_in(monkeypatch, "ns3", record)
     with pytest.raises(P4PriceError, match="stopped after 4 of 10 s"):
         runs.run_scenario(stage.scenario(), "ns3")
+
+
+def test_an_edit_to_a_users_own_law_outdates_the_points(tmp_path, monkeypatch):
+    (module := tmp_path / "own_law.py").write_text("class Own:\n    gain = 1\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(conditions, "link_laws", lambda: {"own": import_module("own_law").Own})
+    before = conditions.code_fingerprint()
+    module.write_text("class Own:\n    gain = 2\n")
+    assert conditions.code_fingerprint() != before
