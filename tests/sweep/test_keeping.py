@@ -12,7 +12,7 @@ from p4price.errors import P4PriceError
 from p4price_lab import runs
 from p4price_lab.runners.ns3.build import find_ns3
 from p4price_lab.scenario import load_scenario, parse_scenario
-from p4price_lab.sweep import Point, job, output, pools, run_points
+from p4price_lab.sweep import Point, conditions, job, output, pools, run_points
 from support.commands import contents, in_an_empty_folder, stand_in  # noqa: F401
 from support.recordings import one_link_recording
 

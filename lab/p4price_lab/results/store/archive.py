@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -188,32 +189,13 @@ def _check_against_setup(stored: _Run) -> None:
 
 
 def _decode_link(link: _Link) -> records.LinkTrace:
-    def trace(queue: _Queue, classes: dict[str, records.LinkTrace]) -> records.LinkTrace:
-        return records.LinkTrace(
-            source=link.source,
-            destination=link.destination,
-            samples=queue.samples,
-            delay_histogram=queue.delay_histogram,
-            classes=classes,
-            longest_wait_us=queue.longest_wait_us,
-        )
-
-    return trace(link, {name: trace(part, {}) for name, part in link.classes.items()})
+    ends = link.source, link.destination
+    classes = {name: records.LinkTrace(*ends, **dict(part)) for name, part in link.classes.items()}
+    return replace(records.LinkTrace(**dict(link)), classes=classes)
 
 
 def _decode_flow(flow: _Flow) -> records.FlowTrace:
-    return records.FlowTrace(
-        name=flow.name,
-        index=flow.index,
-        samples=flow.samples,
-        exchanges=flow.exchanges,
-        feedback=flow.feedback,
-        datagrams=next(iter(flow.datagrams), None),
-        delay_counts=flow.delay_counts,
-        views=list(flow.views),
-        levels=flow.levels,
-        calls=flow.calls,
-    )
+    return replace(records.FlowTrace(**dict(flow)), datagrams=next(iter(flow.datagrams), None))
 
 
 def _flow_kinds(run: Run) -> list[tuple[str, str, int]]:
