@@ -201,9 +201,11 @@ def test_a_dead_process_ends_the_run(start, target, victim, message):
 def test_a_sandbox_started_ahead_serves_one_call_or_ends_unused():
     with sandbox.started_ahead("colorsys"):
         assert sandbox.call(callable, print) is True
-        assert not any("colorsys" in words for words in descendants(os.getpid()).values())
+        assert not any(sandbox.__name__ in words for words in descendants(os.getpid()).values())
     with sandbox.started_ahead("colorsys"):
-        spare = [pid for pid, words in descendants(os.getpid()).items() if "colorsys" in words]
+        spare = [
+            pid for pid, words in descendants(os.getpid()).items() if sandbox.__name__ in words
+        ]
         assert spare
     eventually(lambda: not any(map(is_running, spare)))
 
