@@ -148,6 +148,7 @@ class Child(Process):
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._lifeline.close()  # first, as it reaches the child's own children only while it lives
         self.kill()
         self.reap()
 
