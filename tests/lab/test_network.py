@@ -36,7 +36,8 @@ def test_a_fresh_lab_is_silent_and_carries_a_megabyte_intact(target, variant):
 
 def test_twice_the_rate_queues_inside_the_switch_and_is_marked(target):
     count, gamma = 400, 0.005
-    text = NETWORK % f"rate: 2Mbit, buffer: 4s, queue: {{law: sbrm, gamma: {gamma}, b0: 0}}"
+    queue = f"{{law: sbrm, gamma: {gamma}, b0: 0, classic: same}}"
+    text = NETWORK % f"rate: 2Mbit, buffer: 4s, queue: {queue}"
     interval = 1514 * 8 / 4e6
 
     fields = on_live_network(text, target, partial(flood_with_ect, count, interval))
