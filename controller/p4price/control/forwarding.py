@@ -26,11 +26,11 @@ def forwarding_entries(settings: SwitchSettings) -> Iterator[Entry]:
 
 
 def describe_entry(entry: Entry) -> str:
-    (key,) = entry.match
+    (key,), (egress, *_) = entry.match, entry.params or (None,)
     if isinstance(key, Prefix):
         network = IPv4Network if entry.table == "ipv4_routes" else IPv6Network
-        port = f" by port {entry.params[0]}" if entry.params else ""
+        port = "" if egress is None else f" by port {egress}"
         return f"the route to {network(tuple(key), strict=False)}{port}"
     if entry.table == "wires":
-        return f"the wire from port {key} to {entry.params[0]}"
+        return f"the wire from port {key} to {egress}"
     return f"the source address of port {key}"

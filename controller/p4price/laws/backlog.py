@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from p4price import tuner
 from p4price.base.problems import Problem
@@ -10,12 +9,10 @@ from p4price.laws.base import TARGET, Traffic
 from p4price.laws.price import B0, MAX_RTT, PricedLaw, PriceValues
 from p4price.mechanisms import tofino
 from p4price.mechanisms.keys import PortSettings, QueueSettings, given
+from p4price.mechanisms.loops import PricedLoop
 from p4price.mechanisms.values import micros
 from p4price.telemetry import PortReading
 from p4price.tuner import Curve, Goal, Tuning
-
-if TYPE_CHECKING:  # it loads numpy
-    from p4price.mechanisms.loops import PricedLoop
 
 _B0 = replace(
     B0,
@@ -103,7 +100,7 @@ class Pc2(PricedLaw):
         if self._goal:
             self._tuning = tuner.step(self._goal, self._tuning, self._observe(change))
 
-    def loop(self, traffic: Traffic) -> "PricedLoop | None":
+    def loop(self, traffic: Traffic) -> PricedLoop | None:
         loop = super().loop(traffic)
         if loop and self._goal:
             return loop.holding(self._goal.target, self._goal.steepest / loop.packet_rate)

@@ -6,19 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from p4price.base import units
 from p4price.base.fields import Flag, Wait, Weight, choice, ranged
 from p4price.base.problems import Problem
 from p4price.mechanisms.alarms import Alarm
 from p4price.mechanisms.keys import Key, PortSettings, QueueSettings, given, names
+from p4price.mechanisms.loops import Loop
 from p4price.mechanisms.values import Values, fixed, micros
 from p4price.telemetry import PortReading
 from p4price.tuner import LONGEST_INTERVAL, SENDER_GAIN, Observation
-
-if TYPE_CHECKING:  # it loads numpy, which a controller has no use for
-    from p4price.mechanisms.loops import Loop
 
 CHOICE_TABLE = "port_laws"
 
@@ -289,7 +287,7 @@ class Law(ABC):
         if self._unheeded_for in (0, _ALARM_AFTER):
             self._is_ignored = self._unheeded_for > 0
 
-    def loop(self, traffic: Traffic) -> "Loop | None":
+    def loop(self, traffic: Traffic) -> Loop | None:
         """Its model for `p4price check`, if it has one for this traffic."""
         return None
 

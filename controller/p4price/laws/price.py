@@ -3,19 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 from p4price.base import units
 from p4price.base.fields import Wait, ranged
 from p4price.laws.base import Law, MarkingValues, Signal, Traffic
 from p4price.mechanisms import lookups
 from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
+from p4price.mechanisms.loops import PricedLoop, Source
 from p4price.mechanisms.values import Values, fixed
 from p4price.switch import Entry
 from p4price.telemetry import PortReading
-
-if TYPE_CHECKING:  # it loads numpy
-    from p4price.mechanisms.loops import PricedLoop
 
 GAMMA = Key(
     "gamma",
@@ -93,12 +91,10 @@ class PricedLaw(Law):
         b0 = None if self.parameters[1] is None else held.free_wait / self.packet_time
         return held.slope * self.packet_time, b0
 
-    def loop(self, traffic: Traffic) -> "PricedLoop | None":
+    def loop(self, traffic: Traffic) -> PricedLoop | None:
         gamma, b0 = self.parameters
         if gamma is None or b0 is None or traffic.sender == "reno":
             return None
-        from p4price.mechanisms.loops import PricedLoop, Source
-
         packet_rate = 1 / self.packet_time
         source: Source = PricedLoop.source
         if traffic.sender == "direct" and self.signal is Signal.EXPLICIT:

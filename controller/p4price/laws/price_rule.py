@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 from p4price.base import units
 from p4price.base.fields import Wait, ranged
@@ -13,15 +13,13 @@ from p4price.laws.price import B0, MAX_RTT, PricedLaw, PriceValues
 from p4price.mechanisms import tofino
 from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
 from p4price.mechanisms.lookups import BIT_CHANCE_TABLE, decay_entries
+from p4price.mechanisms.loops import PricedLoop
 from p4price.mechanisms.values import fixed, micros
 from p4price.switch import Entry
 from p4price.telemetry import PortReading
 from p4price.tuner import DEFAULT_MAX_RTT, FLOOD_PRICE
 from p4price.tuning import rule_tuner
 from p4price.tuning.rule_tuner import Rule, RuleGoal
-
-if TYPE_CHECKING:  # it loads numpy
-    from p4price.mechanisms.loops import PricedLoop
 
 _DECAY = ("rule.decay.shares", "rule.decay.set_share")
 _PAPER_PERIOD = 0.001  # alpha and delta are given for this period, whichever the switch uses
@@ -156,7 +154,7 @@ class Pc3(Pc1):
         if self._goal:
             self._take(self._goal, rule_tuner.step(self._goal, self._tuning, self._observe(change)))
 
-    def loop(self, traffic: Traffic) -> "PricedLoop | None":
+    def loop(self, traffic: Traffic) -> PricedLoop | None:
         loop = super().loop(traffic)
         return loop and replace(loop, alpha=self._terms.alpha)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from p4price.base import units
 from p4price.base.fields import Flag, ranged
@@ -11,11 +11,9 @@ from p4price.base.problems import Problem
 from p4price.laws.base import TARGET, Law, MarkingValues, Share, Smoothing, Traffic
 from p4price.mechanisms.keys import Key, QueueSettings, given
 from p4price.mechanisms.lookups import CERTAIN, decay_entries
+from p4price.mechanisms.loops import Loop, RedLoop
 from p4price.mechanisms.values import fixed
 from p4price.switch import Entry
-
-if TYPE_CHECKING:  # it loads numpy
-    from p4price.mechanisms.loops import Loop
 
 _DECAY = ("red.decay.shares", "red.decay.set_share")
 _AVERAGING_TIME = 0.02  # longer, and the lag rocks the queue of a priced flow
@@ -106,15 +104,13 @@ class Red(Law):
     def usual_wait(self) -> float:
         return sum(self._thresholds()) / 2
 
-    def loop(self, traffic: Traffic) -> "Loop | None":
+    def loop(self, traffic: Traffic) -> Loop | None:
         queue, max_p = self.queue, _MAX_P.of(self.queue)
         # The model has Reno meet RED's own chance.
         if traffic.sender != "reno" or queue.classic == "coupled":
             return None
         if queue.min_th is None or queue.wq is None or not max_p:
             return None
-        from p4price.mechanisms.loops import RedLoop
-
         packet_rate = 1 / self.packet_time
         loop = RedLoop(packet_rate, traffic.flows, queue.min_th, queue.max_th, max_p, queue.wq)
         # It holds only between the thresholds.

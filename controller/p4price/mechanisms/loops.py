@@ -5,14 +5,15 @@ A `delay` is the round trip without queueing. The link lies halfway round.
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Protocol
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
 from p4price.tuner import SENDER_GAIN
 
-Complex = NDArray[np.complex128]
+if TYPE_CHECKING:  # the laws import this, and a controller has no use for numpy
+    import numpy as np
+    from numpy.typing import NDArray
+
+Complex: TypeAlias = "NDArray[np.complex128]"
 Source = Literal["price", "direct", "explicit"]  # the last is the direct source under `epf`
 
 
@@ -83,9 +84,9 @@ class PricedLoop:
         _, response, paying = self._balance
         marks_per_s = self.marks_per_s * paying
         drive = self.flows * self.k * (window - marks_per_s / self.packet_rate)
-        sources = drive * np.exp(-rtt * s) / (rtt**2 * (s + self.k * marks_per_s / window))
+        sources = drive * _delayed(rtt, s) / (rtt**2 * (s + self.k * marks_per_s / window))
         queue = rtt if self.is_ack_clocked else _queue(rtt, s)
-        return np.asarray(sources * queue * self.gamma * response * (1 + self.alpha / s))
+        return sources * queue * self.gamma * response * (1 + self.alpha / s)
 
 
 @dataclass(frozen=True)
@@ -120,10 +121,14 @@ class RedLoop:
     def gain(self, delay: float, s: Complex) -> Complex:
         rtt = self.round_trip(delay)
         window, chance = self.packet_rate * rtt / self.flows, self._chance(rtt)
-        sources = self.flows * np.exp(-rtt * s) / (rtt * chance * (rtt * s + chance * window))
+        sources = self.flows * _delayed(rtt, s) / (rtt * chance * (rtt * s + chance * window))
         corner = self.wq * self.packet_rate
-        return np.asarray(sources * self._slope * corner / (s + corner) * _queue(rtt, s))
+        return sources * self._slope * corner / (s + corner) * _queue(rtt, s)
+
+
+def _delayed(seconds: float, s: Complex) -> Complex:
+    return math.e ** (-seconds * s)
 
 
 def _queue(rtt: float, s: Complex) -> Complex:
-    return 1 / (s + np.exp(-rtt / 2 * s) / rtt)
+    return 1 / (s + _delayed(rtt / 2, s) / rtt)
