@@ -46,6 +46,7 @@ def test_so_does_one_with_a_copy_of_the_file_and_a_folder_of_its_own(site):
         first.enter_context(site.control(say=Log())).set("s1", 2, limit=7)
         changed = site.installed()
         with Controller(copy, standby=True, say=site.log):
+            assert "would not take over" not in "".join(site.log)
             first.close()
             site.log.wait_for("configured")
             assert site.installed() == changed

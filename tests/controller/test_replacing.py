@@ -78,6 +78,27 @@ def test_a_file_may_be_edited_copied_and_reached_by_a_link(site):
         assert (len(site.installed("wires")), site.installed()) == (2, [])
 
 
+def test_a_copy_neither_undoes_a_live_change_nor_takes_the_switch_over(site):
+    copy = shutil.copy(site.path, site.path.with_name("copy.yaml"))
+    site.configure()
+    site.configure(copy)
+    assert "network.yaml, and now follows this file" in site.log.wait_for("was configured from")
+    with site.control() as controller:
+        controller.set("s1", 2, limit=7)
+    site.await_vacancy()
+    with pytest.raises(P4PriceError, match=r"configured from .*network\.yaml.*vq with limit 7"):
+        site.configure(copy)
+
+    site.await_vacancy()
+    with site.control() as controller:
+        controller.set("s1", 2, limit=20)
+    site.await_vacancy()
+    site.configure(copy)
+    copy.write_text(network_text(s1=switch_entry(site.address, wires=[])))
+    with pytest.raises(P4PriceError, match=r"configured from .*network\.yaml.*the wire"):
+        site.configure(copy)
+
+
 def test_settings_made_in_python_do_not_undo_a_file(site):
     site.configure()
     empty = SwitchSettings(address=site.address)

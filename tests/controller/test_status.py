@@ -7,6 +7,7 @@ import pytest
 
 from frames import full_size
 from p4price import status
+from p4price.connect import connect
 from p4price.control.controller import SwitchController
 from p4price.errors import P4PriceError
 from p4price.settings import load_network
@@ -75,6 +76,16 @@ def test_a_switch_that_has_the_files_settings_gets_no_note(site):
         controller.set("s1", 2, law="vq", rate="5Mbit")
         assert (look(site)[0].rate, look(site)[0].queue.law) == (5e6, "vq")
         assert "differs" not in site.command("status", "--over", "0.01")
+
+
+def test_a_saved_live_change_that_the_switch_lacks_is_named(site):
+    with site.control() as controller:
+        controller.set("s1", 2, limit=7)
+    site.await_vacancy()
+    with connect(site.settings, "s1"):
+        said = " ".join(site.command("status", "--over", "0.01").split())
+    assert "not hold its saved live change: limit is 20 on the switch, and 7 in the change" in said
+    assert "is set live" not in said
 
 
 def test_what_another_client_changed_is_shown(site):

@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,24 +55,20 @@ def finite(option: str, seconds: float) -> float:
     return seconds
 
 
-def in_force(network: Path, state: Path | None) -> tuple["Network", list[str]]:
-    """The file with its live changes, and a line on each of them."""
+def in_force(network: Path, state: Path | None) -> "Network":
+    """The file with its saved live changes."""
     from p4price.daemon.store import ChangeStore, applied, standing, state_folder
     from p4price.settings import load_network
-    from p4price.settings.describe import describe_port
 
     loaded = load_network(network)
     store = ChangeStore(state_folder(network, state))
     switches = {}
-    notes: list[str] = []
     for name, settings in loaded.switches.items():
         changes = standing(settings, store.load(name))
-        switches[name] = applied(settings, changes)
-        notes += (
-            f"{name} port {number} is set live: {describe_port(change.live)}"
-            for number, change in changes.items()
-        )
-    return loaded.model_copy(update={"switches": switches}), notes
+        assert settings.origin is not None, "it was read from a file"
+        origin = replace(settings.origin, live_ports=frozenset(changes))
+        switches[name] = applied(settings, changes).with_origin(origin)
+    return loaded.model_copy(update={"switches": switches})
 
 
 def port_table(ports: Sequence["PortStatus"], notes: Sequence[str]) -> "RenderableType":

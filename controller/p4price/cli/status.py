@@ -31,14 +31,14 @@ def status(
 
     from p4price.status import survey
 
-    settings, notes = in_force(network, state)
-    ports, other_notes, errors = survey(settings, finite("--over", over))
+    settings = in_force(network, state)
+    ports, notes, errors = survey(settings, finite("--over", over))
     if as_json:
         print(json.dumps([_record(port) for port in ports], indent=1))
-        for note in other_notes:
+        for note in notes:
             typer.echo(note, err=True)
     elif len(errors) < len(settings.switches):
-        Console().print(port_table(ports, [*other_notes, *notes]))
+        Console().print(port_table(ports, notes))
     if errors:
         raise P4PriceError("\n".join(map(str, errors)))
 

@@ -40,19 +40,17 @@ def top(
     from rich.console import Console
     from rich.live import Live
 
-    settings, notes = in_force(network, state)
-    board, console = _Board(settings, finite("--every", every)), Console()
+    board, console = _Board(in_force(network, state), finite("--every", every)), Console()
     with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
         board.has_news.wait(every + _FIRST_WAIT)
         for number in itertools.islice(itertools.count(), count):
             time.sleep(every if number else every / 2)
             try:
-                settings, notes = in_force(network, state)
-                board.follow(settings)
+                board.follow(in_force(network, state))
                 problems = []
             except P4PriceError as error:
                 problems = [str(error)]
-            frame = board.frame([*problems, *notes])
+            frame = board.frame(problems)
             live.update(frame, refresh=True) if console.is_terminal else console.print(frame)
 
 

@@ -17,6 +17,7 @@ from p4price.mechanisms.values import Values
 from p4price.queueing.base import SERVICE_TABLE
 from p4price.queueing.trust import Distrust
 from p4price.settings import Port, Queue, SwitchSettings
+from p4price.settings.describe import describe_port
 from p4price.switch import Entry, QueueLoad, Shape, Share
 from p4price.telemetry import PORTS
 
@@ -71,8 +72,12 @@ def read_held(
         notes, written = [], file.ports.get(number, Port())
         if is_altered and port.queue == Queue():  # which says no more than that it is unknown
             written = written.model_copy(update={"queue": port.queue})
-        if changes := [*_differences(port, written)]:
-            notes.append(f"{place} differs from the file: {'; '.join(changes)}")
+        is_live = file.origin is not None and number in file.origin.live_ports
+        if changes := "; ".join(_differences(port, written, "change" if is_live else "file")):
+            fault = "does not hold its saved live change" if is_live else "differs from the file"
+            notes.append(f"{place} {fault}: {changes}")
+        elif is_live and not is_altered:
+            notes.append(f"{place} is set live: {describe_port(port)}")
         if is_altered:
             notes.append(f"{place} differs from the file: its queue was set by something else")
         if port.rate:
@@ -131,12 +136,13 @@ def _as_limited(port: Port, limits: _Limits) -> Port:
     return port
 
 
-def _differences(held: Port, written: Port) -> Iterator[str]:
+def _differences(held: Port, written: Port, source: str) -> Iterator[str]:
     ours, theirs = _keys_of(held), _keys_of(written)
     for key, value in ours.items():
         is_same_buffer = key == "buffer" and held.buffer_bytes == written.buffer_bytes
         if value != theirs[key] and not is_same_buffer:
-            yield f"{key} is {_shown(value)} on the switch, and {_shown(theirs[key])} in the file"
+            said = _shown(theirs[key])
+            yield f"{key} is {_shown(value)} on the switch, and {said} in the {source}"
 
 
 def _keys_of(port: Port) -> dict[str, Any]:

@@ -23,6 +23,7 @@ class Ledger:
     def __init__(self, client: Recorder, origin: Origin, *, replace: bool = False) -> None:
         self.replaces = replace  # until the first settings are in
         self.spared_ports: frozenset[int] = frozenset()  # whose queues may be another's
+        self.other_file: Origin | None = None  # that had configured the switch when we came
         self._client = client
         self._port_of = client.encoder.port_of
         self._origin = origin
@@ -55,6 +56,7 @@ class Ledger:
         if found := read_record(running):
             self._record = found
             if not self._origin_of(settings).is_same(found.origin):
+                self.other_file = found.origin
                 self._refuse(
                     f"was configured from {found.origin}, and would lose",
                     [*self._displaced(settings, entries)],
@@ -110,7 +112,10 @@ class Ledger:
         ports = dict.fromkeys(self._record.ports, Port()) | _set_ports(settings)
         origin, earlier = self._origin_of(settings), self._record.origin
         if origin.is_copy(earlier):
-            origin = origin.following(earlier)
+            if origin.is_same(earlier):
+                origin = origin.following(earlier)
+            elif ports == self._record.ports and not self.replaces:
+                origin = earlier  # a copy that has changed nothing has taken nothing over
         record = Record(origin, ports, _keys(settings))
         if not (self._is_written and record == self._record and vars(origin) == vars(earlier)):
             self._write(record)

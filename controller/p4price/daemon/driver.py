@@ -155,6 +155,9 @@ class Driver:
 
     def _warn_of_refusal(self, connection: Connection) -> None:
         """Now, rather than when the primary has gone."""
+        record, origin = read_record(connection.switch), self.settings.origin
+        if record and origin and origin.is_copy(record.origin):
+            return  # it will inherit the live changes, and so lose nothing
         try:
             connection.admit()
         except OccupiedError as error:
@@ -189,6 +192,8 @@ class Driver:
             self.journal.lead(written, connection.absent_ports)
             if connection.has_replaced_program:
                 self.journal.note("its program differed from ours, and was replaced")
+            if other := connection.ledger.other_file:
+                self.journal.note(f"was configured from {other}, and now follows this file")
             if foreign := connection.ledger.foreign:
                 self.journal.note(f"keeps what was written by hand: {some_of(foreign)}")
             for number, change in standing(settings, saved).items():

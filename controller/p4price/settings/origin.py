@@ -13,6 +13,7 @@ class Origin:
 
     names: tuple[str, ...] = field(default=(), compare=False)
     digest: str = field(default="", compare=False)  # of what a file says, to know a copy of it
+    live_ports: frozenset[int] = field(default=frozenset(), compare=False)  # set over the file
 
     @classmethod
     def of_file(cls, path: str | os.PathLike[str], digest: str) -> "Origin":
@@ -31,7 +32,7 @@ class Origin:
         return self.names[0] if self.names else "a pipe"
 
     def is_same(self, other: "Origin") -> bool:
-        return self.is_copy(other) or not set(self.names).isdisjoint(other.names)
+        return not set(self.names).isdisjoint(other.names)
 
     def is_copy(self, other: "Origin") -> bool:
         return bool(self.digest) and self.digest == other.digest
