@@ -149,7 +149,10 @@ def test_wait_returns_when_told_to_stop(site):
 
 
 def test_a_shell_that_writes_borrows_the_switch(site):
-    script = "te = table_entry['wires'](action='forward'); te.match['port'] = '1'; te.delete()\n"
+    script = (
+        "print('wires:', len(list(table_entry['wires'].read())))\n"
+        "te = table_entry['wires'](action='forward'); te.match['port'] = '1'; te.delete()\n"
+    )
     home = {"IPYTHONDIR": str(site.path.parent)}
     command = [os.path.join(os.path.dirname(sys.executable), "p4price"), "shell", site.path]
     with site.control():
@@ -161,6 +164,7 @@ def test_a_shell_that_writes_borrows_the_switch(site):
             env=os.environ | home,
         )
         assert "Error" not in shell.stdout + shell.stderr
+        assert "wires: 2" in shell.stdout
         site.log.wait_for("configured, 1 entries written")
 
 
