@@ -33,36 +33,14 @@ INLINE u128 low_bits(u128 value, unsigned width) {
 
 /* These four are for a field within a piece of 1, 2, 4 or 8 bytes, in network order. */
 INLINE uint64_t load_piece(const uint8_t *from, unsigned bytes) {
-    uint16_t half;
-    uint32_t single;
-    uint64_t word;
-    switch (bytes) {
-    case 1:
-        return *from;
-    case 2:
-        memcpy(&half, from, 2);
-        return be16toh(half);
-    case 4:
-        memcpy(&single, from, 4);
-        return be32toh(single);
-    default:
-        memcpy(&word, from, 8);
-        return be64toh(word);
-    }
+    uint64_t word = 0;
+    memcpy(&word, from, bytes);
+    return be64toh(word) >> (64 - 8 * bytes);
 }
 
 INLINE void store_piece(uint8_t *to, unsigned bytes, uint64_t value) {
-    uint16_t half = htobe16((uint16_t)value);
-    uint32_t single = htobe32((uint32_t)value);
-    uint64_t word = htobe64(value);
-    if (bytes == 1)
-        *to = (uint8_t)value;
-    else if (bytes == 2)
-        memcpy(to, &half, 2);
-    else if (bytes == 4)
-        memcpy(to, &single, 4);
-    else
-        memcpy(to, &word, 8);
+    uint64_t word = htobe64(value << (64 - 8 * bytes));
+    memcpy(to, &word, bytes);
 }
 
 INLINE uint64_t get_bits(const uint8_t *piece, unsigned bytes, unsigned shift, unsigned width) {
@@ -179,19 +157,8 @@ INLINE uint64_t smaller_signed_word(uint64_t a, uint64_t b) {
     return less_signed_word(a, b) ? a : b;
 }
 
-/* These two move the top `bytes` bytes of a word in pieces of 8, 4, 2 and 1, which stay in
- * registers where a copy of an odd size would go through memory. */
-INLINE uint64_t load_top(const uint8_t *from, unsigned bytes) {
-    uint64_t word = 0;
-#pragma GCC unroll 4
-    for (unsigned size = 8; size > 0; size /= 2) {
-        unsigned at = bytes & ~(2 * size - 1);
-        if (bytes & size)
-            word |= load_piece(from + at, size) << 8 * (8 - at - size);
-    }
-    return word;
-}
-
+/* Stores the top `bytes` bytes of a word in pieces of 8, 4, 2 and 1, which stay in registers where
+ * a copy of an odd size would go through memory. */
 INLINE void store_top(uint8_t *to, unsigned bytes, uint64_t word) {
 #pragma GCC unroll 4
     for (unsigned size = 8; size > 0; size /= 2) {
@@ -199,22 +166,6 @@ INLINE void store_top(uint8_t *to, unsigned bytes, uint64_t word) {
         if (bytes & size)
             store_piece(to + at, size, word >> 8 * (8 - at - size));
     }
-}
-
-/* Reads `width` bits, `offset` bits after `from`, in network order. */
-INLINE u128 load_bits(const uint8_t *from, unsigned offset, unsigned width) {
-    u128 value = 0;
-#pragma GCC unroll 3
-    for (unsigned piece = 0; piece < 3; piece++) {
-        if (width == 0)
-            break;
-        unsigned skip = offset % 8, take = width < 64 - skip ? width : 64 - skip;
-        uint64_t word = load_top(from + offset / 8, (skip + take + 7) / 8);
-        value = value << take | word << skip >> (64 - take);
-        offset += take;
-        width -= take;
-    }
-    return value;
 }
 
 /* Appends `width` bits at `offset`, and clears the rest of the last byte for the next field. */

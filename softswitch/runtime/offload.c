@@ -19,11 +19,11 @@ struct headers {
 };
 
 static uint16_t get16(const uint8_t *at) {
-    return (uint16_t)load_bits(at, 0, 16);
+    return (uint16_t)load_piece(at, 2);
 }
 
 static void put16(uint8_t *at, uint32_t value) {
-    store_bits(at, 0, 16, value);
+    store_piece(at, 2, value);
 }
 
 /* Starts a frame with the packet's first `copied` bytes, leaving room in front for a VLAN tag. */
@@ -49,7 +49,7 @@ static void end_frame(const struct received *packet, struct frame *frame, struct
     if (packet->vlan_tag) {
         frame->data = memmove(frame->storage, frame->data, 2 * ETH_ALEN);
         frame->length += VLAN_TAG_BYTES;
-        store_bits(frame->data + 2 * ETH_ALEN, 0, 32, packet->vlan_tag);
+        store_piece(frame->data + 2 * ETH_ALEN, 4, packet->vlan_tag);
     }
     fifo_push(frames, frame);
 }
@@ -105,7 +105,7 @@ static void fix_segment(const struct received *packet, const struct headers *at,
         put16(ip + 4, frame->length - at->ip - 40);
     }
     if (at->tcp) {
-        store_bits(transport + 4, 0, 32, load_bits(transport + 4, 0, 32) + offset);
+        store_piece(transport + 4, 4, load_piece(transport + 4, 4) + offset);
         if (offset + frame->length < packet->length)
             transport[13] &= ~(TCP_FIN | TCP_PSH);
         /* Without this flag the bit belongs to Accurate ECN's counter, and must be repeated. */

@@ -23,10 +23,9 @@ static bool has_spans(const struct table *table) {
 bool table_init(struct table *table, struct table_shape shape, void *memory) {
     *table = (struct table){.shape = shape, .index = (void *)((char *)memory + shape.index_at)};
     table->results = calloc(1, result_bytes(table));
-    if (shape.prioritised || shape.key_bits <= DIRECT_BITS)
+    if (!has_spans(table) || shape.key_bits <= DIRECT_BITS)
         return table->results != NULL;
-    unsigned bits = has_spans(table) ? shape.key_bits : 128;
-    table->guide = calloc(BUCKETS(bits) + 1, sizeof *table->guide);
+    table->guide = calloc(BUCKETS(shape.key_bits), sizeof *table->guide);
     return table->results && table->guide;
 }
 

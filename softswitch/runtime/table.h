@@ -50,8 +50,7 @@ struct table {
     uint64_t centre; /* the leading bits that the spans share, which buckets leave out */
     struct span *spans;
     u128 *starts;    /* in place of spans beyond SPAN_BITS: each row's `low` words, side by side */
-    uint32_t *guide; /* by bucket: how many spans it has, or how many rows start before it */
-    unsigned top_bucket;
+    uint32_t *guide; /* by bucket: how many spans it has */
     struct row **rows;
     size_t count, capacity;
     uint32_t free_slot; /* whose action is the next free slot, and so on to DEFAULT_SLOT */
@@ -95,16 +94,11 @@ INLINE bool key_before(const u128 *a, const u128 *b, unsigned words) {
      : (key_bits) <= SPAN_BITS ? BUCKETS(key_bits)                                                 \
                                : 1)
 
-/* The word as a tiny floating-point number, which keeps the order. Port numbers, and tables that
+/* The key as a tiny floating-point number, which keeps the order. Port numbers, and tables that
  * approximate a function to a fixed relative error, then have about one row in a bucket. */
-INLINE size_t bucket_of(u128 word) {
-    uint64_t high = (uint64_t)(word >> 64), low = (uint64_t)word;
-    if (high) {
-        unsigned shift = 127 - __builtin_clzll(high) - GUIDE_BITS;
-        return (shift << GUIDE_BITS) + (unsigned)(word >> shift);
-    }
-    size_t shift = 63 ^ __builtin_clzll(low >> GUIDE_BITS | 1);
-    return (shift << GUIDE_BITS) + (low >> shift);
+INLINE size_t bucket_of(uint64_t key) {
+    size_t shift = 63 ^ __builtin_clzll(key >> GUIDE_BITS | 1);
+    return (shift << GUIDE_BITS) + (key >> shift);
 }
 
 INLINE const struct span *search_spans(const struct span *spans, size_t count, uint64_t key) {
@@ -124,10 +118,8 @@ INLINE uint32_t lookup_bucket(const struct table *table, const uint32_t *index, 
 INLINE uint32_t search_rows(const struct table *table, const u128 *key, unsigned words) {
     if (table->count == 0)
         return DEFAULT_SLOT;
-    size_t bucket = bucket_of(key[0]);
-    const uint32_t *guide = &table->guide[bucket < table->top_bucket ? bucket : table->top_bucket];
-    size_t last = guide[0] - (guide[0] > 0); /* becomes the last row that starts by the key */
-    for (size_t left = guide[1] - last; left > 1; left -= left / 2) {
+    size_t last = 0; /* becomes the last row that starts by the key */
+    for (size_t left = table->count; left > 1; left -= left / 2) {
         size_t probe = last + left / 2;
         last += (left / 2) & ((size_t)key_before(key, &table->starts[probe * words], words) - 1);
     }

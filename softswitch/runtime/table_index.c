@@ -77,23 +77,12 @@ static void index_buckets(struct table *table, size_t count) {
     }
 }
 
-static void make_guide(struct table *table) {
-    unsigned bucket = 0;
-    for (size_t i = 0; i < table->count; i++)
-        while (bucket <= bucket_of(table->starts[i * table->shape.words]))
-            table->guide[bucket++] = (uint32_t)i;
-    table->top_bucket = bucket - 1;
-    table->guide[bucket] = (uint32_t)table->count;
-}
-
 void table_reindex(struct table *table) {
-    if (table->shape.key_bits <= DIRECT_BITS) {
+    if (table->shape.key_bits <= DIRECT_BITS)
         index_keys(table, index_spans(table));
-    } else if (table->shape.key_bits <= SPAN_BITS) {
+    else if (table->shape.key_bits <= SPAN_BITS)
         index_buckets(table, index_spans(table));
-    } else {
+    else
         index_rows(table);
-        make_guide(table);
-    }
     table->stale = false;
 }
