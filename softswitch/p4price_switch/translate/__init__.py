@@ -66,17 +66,13 @@ def _translate(program: Json) -> Program:
     lines = [
         '#include "core.h"',
         *layout.declarations(),
-        *block("struct memory", memory),
-        ";",
+        *block("struct memory", memory, end=";"),
         *externs.functions(),
         *Parser(program, layout, externs).function(),
         *controls.functions(),
         *deparse,
         *entry_points(layout, externs),
-        *block("static const struct table_shape shapes[] =", [*shapes, "{0},"]),
-        ";",
-        *block("const struct program p4sw_program =", description),
-        ";",
+        *block("static const struct table_shape shapes[] =", [*shapes, "{0},"], end=";"),
+        *block("const struct program p4sw_program =", description, end=";"),
     ]
-    source = "\n".join(lines).replace("}\n;", "};") + "\n"
-    return Program(source, controls.tables, externs.counters)
+    return Program("\n".join(lines) + "\n", controls.tables, externs.counters)

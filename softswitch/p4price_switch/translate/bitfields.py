@@ -1,12 +1,6 @@
 """C that reads and writes bits of an array of bytes in network order, touching no other byte."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
-
-
-class _Piece(NamedTuple):
-    arguments: str  # for get_bits and set_bits
-    shift: int  # of its part within the field
 
 
 def read(array: str, offset: int, width: int) -> str:
@@ -21,12 +15,13 @@ def write(array: str, offset: int, width: int, code: str) -> str:
     return f"{{ {'u128' if width > 64 else 'uint64_t'} stored = {code}; {' '.join(stores)} }}"
 
 
-def _pieces(array: str, offset: int, width: int) -> Iterator[_Piece]:
+def _pieces(array: str, offset: int, width: int) -> Iterator[tuple[str, int]]:
+    """Each one's arguments for get_bits and set_bits, and its shift within the field."""
     end = offset + width
     while offset < end:
         first = offset // 8
         size = next(size for size in (8, 4, 2, 1) if 8 * (first + size - 1) < end)
         stop = min(end, 8 * (first + size))
         spare = 8 * (first + size) - stop
-        yield _Piece(f"{array} + {first}, {size}, {spare}, {stop - offset}", end - stop)
+        yield f"{array} + {first}, {size}, {spare}, {stop - offset}", end - stop
         offset = stop

@@ -9,15 +9,9 @@ from p4price_switch.translate.source import MAX_BITS, Json, UnsupportedError, he
 from p4price_switch.translate.values import Value, constant, truth, unsigned
 
 
-def assign(field: Field, code: str, *, fits: bool = False) -> str:
-    if field.varbit:
-        raise UnsupportedError(f"assigning a number to the varbit {field.name!r}")
-    return field.store(code, fits=fits)
-
-
 def assign_value(field: Field, value: Value) -> str:
     code = value.word if field.width <= 64 else value.code
-    return assign(field, code, fits=value.within(0, (1 << field.width) - 1))
+    return field.store(code, fits=value.within(0, (1 << field.width) - 1))
 
 
 class Scope:
@@ -67,24 +61,16 @@ class Scope:
 
     def field(self, node: Json) -> Field:
         node = _unwrap(node)
-        if node.get("type") == "field":
-            return self.layout.field(node["value"])
         if node.get("type") == "stack_field":
             stack, name = node["value"]
             return self.layout.stacks[stack].last.field(name)
-        raise _unknown(node)
+        return self.layout.field(_name_of(node, "field"))
 
     def header(self, node: Json) -> Header:
-        node = _unwrap(node)
-        if node.get("type") != "header":
-            raise _unknown(node)
-        return self.layout.headers[node["value"]]
+        return self.layout.headers[_name_of(node, "header")]
 
     def stack(self, node: Json) -> Stack:
-        node = _unwrap(node)
-        if node.get("type") != "header_stack":
-            raise _unknown(node)
-        return self.layout.stacks[node["value"]]
+        return self.layout.stacks[_name_of(node, "header_stack")]
 
     def _operation(self, node: Json) -> Value:
         op, left, right = node["op"], node.get("left"), node.get("right")
@@ -107,11 +93,10 @@ class Scope:
             return self._cast(op, _unwrap(left), self.fixed(right, "a cast width", 1, MAX_BITS))
         if op == "valid":
             return truth(self.header(right).valid)
-        if op in ("size_stack", "last_stack_index"):
-            stack = self.stack(right)
-            if op == "size_stack":
-                return unsigned(stack.next, 8)
-            return unsigned(f"((uint64_t){stack.next} - 1)", 64)
+        if op == "size_stack":
+            return unsigned(self.stack(right).next, 8)
+        if op == "last_stack_index":
+            return unsigned(f"((uint64_t){self.stack(right).next} - 1)", 64)
         raise _unknown(node)
 
     def _cast(self, op: str, node: Json, width: int) -> Value:
@@ -126,6 +111,13 @@ def _unwrap(node: Json) -> Json:
     while node.get("type") == "expression":
         node = node["value"]
     return node
+
+
+def _name_of(node: Json, kind: str) -> Json:
+    node = _unwrap(node)
+    if node.get("type") != kind:
+        raise _unknown(node)
+    return node["value"]
 
 
 def _unknown(node: Json) -> UnsupportedError:

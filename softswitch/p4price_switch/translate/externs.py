@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from p4price_switch.schema import Counter
-from p4price_switch.translate.expressions import Scope, assign
+from p4price_switch.translate.expressions import Scope
 from p4price_switch.translate.headers import Field
 from p4price_switch.translate.layout import Layout
 from p4price_switch.translate.packing import merged, pack
@@ -83,14 +83,14 @@ class Externs:
             target = self._layout.field(item["target"])
             valid = self._layout.headers[item["target"][0]].valid
             wrong = f"!equal({self.calculate(item['calculation'])}, {target.value})"
-            flag = assign(self._layout.standard("checksum_error"), "1")
+            flag = self._layout.standard("checksum_error").store("1")
             lines += block(f"if ({valid} && {self._condition(item)} && {wrong})", [flag])
         return lines
 
     def update_checksums(self) -> list[str]:
         lines = []
         for item in self._select("update"):
-            update = assign(self._layout.field(item["target"]), self.calculate(item["calculation"]))
+            update = self._layout.field(item["target"]).store(self.calculate(item["calculation"]))
             lines += block(f"if ({self._condition(item)})", [update])
         return lines
 

@@ -28,6 +28,8 @@ class Field:
         return bitfields.read(self.code, self.offset, self.width)
 
     def store(self, code: str, *, fits: bool = False) -> str:
+        if self.varbit:
+            raise UnsupportedError(f"assigning a number to the varbit {self.name!r}")
         if self.offset is not None:
             return bitfields.write(self.code, self.offset, self.width, code)
         return f"{self.code} = {code if fits else f'low_bits({code}, {self.width})'};"

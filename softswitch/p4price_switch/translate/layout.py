@@ -63,11 +63,10 @@ class Layout:
     def declarations(self) -> list[str]:
         lines = []
         for kind in self._types.values():
-            members = [*map(declare, kind.members), "uint8_t valid;"]
-            lines += [*block(kind.code, members), ";"]
+            lines += block(kind.code, [*map(declare, kind.members), "uint8_t valid;"], end=";")
+        lines += block("struct scratch", self._members["scratch"], end=";")
         state = self._members["s"] + self._members["unzeroed"]
-        lines += [*block("struct scratch", self._members["scratch"]), ";"]
-        return [*lines, *block("struct state", state), ";"]
+        return lines + block("struct state", state, end=";")
 
     def _place_note(self, kind: str, member: str, standard_field: str) -> str:
         """Something that only serves to set a field of the standard metadata in egress."""

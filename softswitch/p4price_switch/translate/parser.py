@@ -1,7 +1,7 @@
 """The parser and the deparser. A parser error stops parsing and drops nothing."""
 
 from p4price_switch.translate import bitfields
-from p4price_switch.translate.expressions import Scope, assign
+from p4price_switch.translate.expressions import Scope
 from p4price_switch.translate.externs import Externs
 from p4price_switch.translate.headers import Header
 from p4price_switch.translate.layout import Layout
@@ -69,7 +69,7 @@ class Parser:
             if source["type"] != "lookahead":
                 return self._primitives.assign(target, source)
             check, code, _ = self._lookahead(source)
-            return [check, assign(self._scope.field(target), code)]
+            return [check, self._scope.field(target).store(code)]
         if kind == "verify":
             holds, error = self._scope.condition(params[0]), self._scope.value(params[1])
             return [f"if (RARELY(!({holds}))) return (uint32_t){error.code};"]

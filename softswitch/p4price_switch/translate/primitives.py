@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from p4price_switch.translate.expressions import Scope, assign, assign_value
+from p4price_switch.translate.expressions import Scope, assign_value
 from p4price_switch.translate.externs import Externs
 from p4price_switch.translate.headers import Header
 from p4price_switch.translate.source import Json, UnsupportedError, block
@@ -119,8 +119,8 @@ class Primitives:
         """Only sets fields: the program runs on, and may change its mind."""
         metadata = self._scope.header(node)
         return [
-            assign(metadata.field("egress_spec"), "P4SW_DROP_PORT"),
-            assign(metadata.field("mcast_grp"), "0"),
+            metadata.field("egress_spec").store("P4SW_DROP_PORT"),
+            metadata.field("mcast_grp").store("0"),
         ]
 
     def _count(self, array: Json, index: Json) -> list[str]:
@@ -131,7 +131,7 @@ class Primitives:
 
     def _register_read(self, target: Json, array: Json, index: Json) -> list[str]:
         register = self._externs.registers[array["value"]]
-        read = assign(self._scope.field(target), register.cell("index").code)
+        read = self._scope.field(target).store(register.cell("index").code)
         return self._if_within(index, register.size, read)
 
     def _register_write(self, array: Json, index: Json, source: Json) -> list[str]:
@@ -152,14 +152,14 @@ class Primitives:
 
     def _random(self, target: Json, low: Json, high: Json) -> list[str]:
         bounds = f"uint64_t low = {self._word(low, 'random')}, high = {self._word(high, 'random')};"
-        draw = assign(self._scope.field(target), "random_between(&memory->core, low, high)")
+        draw = self._scope.field(target).store("random_between(&memory->core, low, high)")
         return block("", [bounds, *block("if (low <= high)", [draw])])
 
     def _hash(self, target: Json, base: Json, calculation: Json, size: Json) -> list[str]:
         digest = self._externs.calculate(calculation["value"])
         result = f"(uint64_t)({self._word(base, 'hash')} + (size ? {digest} % size : 0))"
         declare = f"uint64_t size = {self._word(size, 'hash')};"
-        return block("", [declare, assign(self._scope.field(target), result)])
+        return block("", [declare, self._scope.field(target).store(result)])
 
     def _word(self, node: Json, extern: str) -> str:
         value = self._scope.value(node)

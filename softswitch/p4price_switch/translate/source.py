@@ -43,5 +43,5 @@ def storage(width: int) -> str:
     return next((f"uint{bits}_t" for bits in (8, 16, 32, 64) if width <= bits), "u128")
 
 
-def block(opening: str, body: list[str]) -> list[str]:
-    return [f"{opening} {{".lstrip(), *(f"    {line}" for line in body), "}"]
+def block(opening: str, body: list[str], end: str = "") -> list[str]:
+    return [f"{opening} {{".lstrip(), *(f"    {line}" for line in body), "}" + end]

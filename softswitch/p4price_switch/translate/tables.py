@@ -7,13 +7,7 @@ from p4price_switch.schema import Action, Call, Key, Match, Range, Rule, Table, 
 from p4price_switch.translate.layout import Layout
 from p4price_switch.translate.source import MAX_BITS, Json, UnsupportedError, hexstr, number
 
-_KINDS = {
-    "exact": "exact",
-    "lpm": "lpm",
-    "optional": "ternary",
-    "range": "range",
-    "ternary": "ternary",
-}
+_KINDS = {kind: kind for kind in ("exact", "lpm", "range", "ternary")} | {"optional": "ternary"}
 _FEATURES = {
     "action_profile": "action profiles and selectors",
     "direct_meters": "direct meters",

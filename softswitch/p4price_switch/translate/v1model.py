@@ -2,21 +2,17 @@
 
 import re
 
-from p4price_switch.translate.expressions import assign
 from p4price_switch.translate.externs import Externs
 from p4price_switch.translate.layout import Layout
 from p4price_switch.translate.source import ARGUMENTS, block
 
 _STATE = ["struct state *s = state;", "struct scratch locals = {0}, *scratch = &locals;"]
-_PROLOGUE = [
-    *_STATE,
-    "struct memory *memory = (struct memory *)self;",
-]
+_PROLOGUE = [*_STATE, "struct memory *memory = (struct memory *)self;"]
 
 
 def entry_points(layout: Layout, externs: Externs) -> list[str]:
     def put(**values: str) -> list[str]:
-        return [assign(layout.standard(name), code) for name, code in values.items()]
+        return [layout.standard(name).store(code) for name, code in values.items()]
 
     def get(name: str) -> str:
         return layout.standard(name).value
