@@ -3,18 +3,16 @@
 import pwd
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from p4price.base.addresses import listening_address
 from p4price.base.tls import read_authority, read_identity
+from p4price.base.units import parse_time
 from p4price.errors import InputError
+from p4price_switch.forwarder import Link
 from p4price_switch.limits import MAX_PORT, MAX_QUEUES, check
-from p4price_switch.serving import serve
-
-if TYPE_CHECKING:
-    from p4price_switch.forwarder import Link
 
 
 def switch(
@@ -76,6 +74,8 @@ def switch(
     if bool(authority) + bool(allow_user) + allow_anyone > 1:
         raise InputError("give only one of --grpc-server-cacert, --allow-user and --allow-anyone")
 
+    from p4price_switch.serving import serve  # it loads gRPC
+
     serve(
         links=links,
         host=host,
@@ -112,9 +112,7 @@ def _identity(cert: str | None, key: str | None, cacert: str | None) -> tuple[by
 
 def _links(
     interfaces: Sequence[str], delays: Sequence[str], limits: Sequence[str]
-) -> dict[int, "Link"]:
-    from p4price_switch.forwarder import Link
-
+) -> dict[int, Link]:
     names = _by_port("--interface", interfaces, "1@veth0")
     for port, name in names.items():
         if list(names.values()).count(name) > 1:
@@ -125,7 +123,7 @@ def _links(
         if unknown := ports.keys() - names.keys():
             raise InputError(f"{option}: port {min(unknown)} has no interface; add it with -i")
     return {
-        port: Link(name, _seconds(times.get(port)), *_shape(shapes.get(port)))
+        port: Link(name, _seconds(times.get(port, "0s")), *_shape(shapes.get(port)))
         for port, name in names.items()
     }
 
@@ -145,11 +143,7 @@ def _by_port(option: str, words: Sequence[str], example: str) -> dict[int, str]:
     return values
 
 
-def _seconds(text: str | None) -> float:
-    if text is None:
-        return 0
-    from p4price.base.units import parse_time
-
+def _seconds(text: str) -> float:
     try:
         return parse_time(text)
     except ValueError as error:

@@ -10,10 +10,9 @@ from typing import Any
 
 from p4price.errors import InputError, P4PriceError, UnavailableError
 from p4price.switch import Share
+from p4price_switch import limits
 from p4price_switch.core import Core
-from p4price_switch.limits import MAX_PORT, MAX_QUEUES, check, check_delay, check_shape
 from p4price_switch.native import ffi, load, switch_library
-from p4price_switch.shares import checked_shares
 from p4price_switch.tables import RequestError
 
 _MAX_FRAME_BYTES = 65535
@@ -65,11 +64,11 @@ class Forwarder:
     def __init__(
         self, links: Mapping[int, Link], *, queues: int = 1, realtime: bool = False
     ) -> None:
-        check("the number of priority queues", queues, 1, MAX_QUEUES, whole=True)
+        limits.check("the number of priority queues", queues, 1, limits.MAX_QUEUES, whole=True)
         for port, link in links.items():
-            check("a port", port, 0, MAX_PORT, whole=True)
-            check_delay(link.delay)
-            check_shape(link.ingress_rate, link.ingress_buffer_bytes)
+            limits.check("a port", port, 0, limits.MAX_PORT, whole=True)
+            limits.check_delay(link.delay)
+            limits.check_shape(link.ingress_rate, link.ingress_buffer_bytes)
         self._ports = sorted(links)
         self._limits: dict[str, dict[str, float | None]] = {}
         self._core: Core | None = None
@@ -104,13 +103,13 @@ class Forwarder:
         self._core = core  # keeps its C object alive
 
     def shape(self, port: int, rate_bps: float | None, buffer_bytes: int) -> None:
-        check_shape(rate_bps, buffer_bytes)
+        limits.check_shape(rate_bps, buffer_bytes)
         self._library.p4sw_shape(self._live(), self._known(port), rate_bps or 0, buffer_bytes)
         self._limits[str(port)] = {"rate_bps": rate_bps, "buffer_bytes": buffer_bytes}
 
     def share(self, port: int, shares: Sequence[Share]) -> None:
         """Serves the port's queues by weight, until the next `shape`."""
-        native = checked_shares(shares)
+        native = limits.checked_shares(shares)
         self._library.p4sw_share(self._live(), self._known(port), native, len(native))
 
     def stats(self) -> dict[str, Any]:
@@ -128,7 +127,7 @@ class Forwarder:
         }
 
     def _known(self, port: int) -> int:
-        check("a port", port, 0, MAX_PORT, whole=True)
+        limits.check("a port", port, 0, limits.MAX_PORT, whole=True)
         if port not in self._ports:
             known = ", ".join(map(str, self._ports)) or "none"
             raise RequestError("NOT_FOUND", f"the switch has no port {port}; its ports: {known}")

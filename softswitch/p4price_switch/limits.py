@@ -1,12 +1,16 @@
 """The ranges that the C runtime relies on."""
 
+from collections.abc import Sequence
+
 from p4price.errors import InputError
+from p4price.switch import Share
 
 MAX_PORT = 510  # 511 means "drop"
 MAX_QUEUES = 8
 MAX_DELAY_S = 10
 MAX_RATE_BPS = 10**13
 MAX_BUFFER_BYTES = 1 << 40
+_WEIGHTS = (1e-100, 1e100)  # no quotient of two overflows
 
 
 def check(what: str, value: float, low: float, high: float, *, whole: bool = False) -> None:
@@ -24,3 +28,12 @@ def check_shape(rate_bps: float | None, buffer_bytes: int) -> None:
     if rate_bps is not None:
         check("a rate in bit/s", rate_bps, 1, MAX_RATE_BPS)
     check("a buffer in bytes", buffer_bytes, 0, MAX_BUFFER_BYTES, whole=True)
+
+
+def checked_shares(shares: Sequence[Share]) -> list[tuple[float, int]]:
+    """In the form that runtime/share.h takes."""
+    check("the number of queues", len(shares), 1, MAX_QUEUES, whole=True)
+    for share in shares:
+        check("a weight", share.weight, *_WEIGHTS)
+        check_shape(None, share.buffer_bytes)
+    return [(share.weight, share.buffer_bytes) for share in shares]

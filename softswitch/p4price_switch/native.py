@@ -18,6 +18,8 @@ _RUNTIME = resource("softswitch/runtime")
 _FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-pthread")
 _LIBRARY = ("-shared", "-fPIC", "-fvisibility=hidden")
 _LINKS = ("endpoint.c", "line.c", "loop.c", "offload.c")
+# Every program shares these, which take longer to compile than a small program does.
+_SHARED = ("core", "table", "table_index")
 # For generated code. Each group is used if the compiler knows it.
 _TUNING = (
     # A program is one long function with few loops, where these passes only use up registers.
@@ -42,7 +44,7 @@ def load(path: Path) -> Any:
 def program_library(source: str) -> Path:
     # A P4 program need not use every state, action or parameter that it declares.
     flags = (*_LIBRARY, "-Wno-unused", "-Wno-unused-parameter")
-    shared = _objects(("core.c", "table.c", "table_index.c"), _LIBRARY)
+    shared = [_build(f"{name}.o", [f"{name}.c"], (*_LIBRARY, "-c")) for name in _SHARED]
     return _build("program.so", shared, flags, generated=source)
 
 
@@ -59,11 +61,6 @@ def prebuild(program_json: str | bytes) -> None:
     ffi()
     switch_library()
     program_library(translate(program_json).source)
-
-
-def _objects(files: Sequence[str], flags: Sequence[str]) -> list[Path]:
-    """What every program shares, which takes longer to compile than a small program does."""
-    return [_build(f"{Path(file).stem}.o", (file,), (*flags, "-c")) for file in files]
 
 
 @cache

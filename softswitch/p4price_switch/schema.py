@@ -1,6 +1,7 @@
 """What a translated program offers to the control plane."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from p4price.switch import Prefix
@@ -62,19 +63,19 @@ class Table:
     default_is_const: bool
     const_rules: tuple[Rule, ...] | None  # None: the control plane writes the entries
 
-    @property
+    @cached_property
     def prioritised(self) -> bool:
         return any(key.kind in ("ternary", "range") for key in self.keys)
 
-    @property
+    @cached_property
     def words(self) -> int:
         return max((key.word + 1 for key in self.keys), default=0)
 
-    @property
+    @cached_property
     def key_bits(self) -> int:
         return sum(key.width for key in self.keys)
 
-    @property
+    @cached_property
     def max_params(self) -> int:
         return max(len(action.params) for action in self.actions.values())
 

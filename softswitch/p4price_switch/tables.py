@@ -26,15 +26,12 @@ class Entries:
         self.default = table.default
         self._library = library
         self._handle = handle
-        self._words = table.words
-        self._prioritised = table.prioritised
-        self._max_params = table.max_params
         self._rules: dict[tuple[int, bytes], Rule] = {}
         self._install_default(table.default)
         for rule in table.const_rules or ():
             identity = self._identify(rule.match, rule.priority)
             if identity in self._rules:
-                raise self._error("ALREADY_EXISTS", f"the program repeats the entry {rule.match}")
+                raise self._error(f"the program repeats the entry {rule.match}", "ALREADY_EXISTS")
             self._install(identity, rule)
 
     def rules(self) -> list[Rule]:
@@ -46,9 +43,9 @@ class Entries:
     def insert(self, rule: Rule) -> None:
         identity = self._writable(rule.match, rule.priority)
         if identity in self._rules:
-            raise self._error("ALREADY_EXISTS", f"the entry {rule.match} exists already")
+            raise self._error(f"the entry {rule.match} exists already", "ALREADY_EXISTS")
         if len(self._rules) >= self.table.size:
-            raise self._error("RESOURCE_EXHAUSTED", f"it is full, at {self.table.size} entries")
+            raise self._error(f"it is full, at {self.table.size} entries", "RESOURCE_EXHAUSTED")
         self._install(identity, rule)
 
     def modify(self, rule: Rule) -> None:
@@ -62,7 +59,7 @@ class Entries:
     def set_default(self, call: Call | None) -> None:
         """None restores the program's default action."""
         if self.table.default_is_const:
-            raise self._error("PERMISSION_DENIED", "its default action is const")
+            raise self._error("its default action is const", "PERMISSION_DENIED")
         self._install_default(call or self.table.default)
 
     def _install(self, identity: tuple[int, bytes], rule: Rule) -> None:
@@ -71,58 +68,58 @@ class Entries:
         if not self._library.p4sw_put(
             self._handle, self.table.position, rank, action, terms + params
         ):
-            raise self._error("RESOURCE_EXHAUSTED", "out of memory")
+            raise self._error("out of memory", "RESOURCE_EXHAUSTED")
         self._rules[identity] = rule
 
     def _install_default(self, call: Call) -> None:
         action, params = self._encode(call)
-        cells = self._cells([0] * 3 * self._words) + params
+        cells = self._cells([0] * 3 * self.table.words) + params
         self._library.p4sw_set_default(self._handle, self.table.position, action, cells)
         self.default = call
 
     def _writable(self, match: Sequence[Match], priority: int) -> tuple[int, bytes]:
         if self.table.const_rules is not None:
-            raise self._error("PERMISSION_DENIED", "its entries are const")
+            raise self._error("its entries are const", "PERMISSION_DENIED")
         return self._identify(match, priority)
 
     def _existing(self, match: Sequence[Match], priority: int) -> tuple[int, bytes]:
         identity = self._writable(match, priority)
         if identity not in self._rules:
-            raise self._error("NOT_FOUND", f"there is no entry {tuple(match)}")
+            raise self._error(f"there is no entry {tuple(match)}", "NOT_FOUND")
         return identity
 
     def _identify(self, match: Sequence[Match], priority: int) -> tuple[int, bytes]:
         """The rank and the terms of a row. Together they tell one entry from another."""
         keys = self.table.keys
         if not keys:
-            raise self._error("INVALID_ARGUMENT", "it has no key, so only a default action")
+            raise self._error("it has no key, so only a default action")
         if len(match) != len(keys):
-            raise self._error("INVALID_ARGUMENT", f"it has {len(keys)} keys, not {len(match)}")
-        if not (0 < priority <= _MAX_PRIORITY if self._prioritised else priority == 0):
-            needs = "need a priority above 0" if self._prioritised else "take no priority"
-            raise self._error("INVALID_ARGUMENT", f"its entries {needs}")
-        terms = [0] * 3 * self._words
+            raise self._error(f"it has {len(keys)} keys, not {len(match)}")
+        if not (0 < priority <= _MAX_PRIORITY if self.table.prioritised else priority == 0):
+            needs = "need a priority above 0" if self.table.prioritised else "take no priority"
+            raise self._error(f"its entries {needs}")
+        terms = [0] * 3 * self.table.words
         length = 0
         for key, wanted in zip(keys, match, strict=True):
             for offset, part in enumerate(self._term(key, wanted)):
                 terms[3 * key.word + offset] |= part << key.shift
             if isinstance(wanted, Prefix):
                 length = wanted.length
-        return _MAX_PRIORITY - priority if self._prioritised else length, self._cells(terms)
+        return _MAX_PRIORITY - priority if self.table.prioritised else length, self._cells(terms)
 
     def _term(self, key: Key, wanted: Match) -> tuple[int, int, int]:
         if not isinstance(wanted, _FORMS[key.kind]):
-            raise self._error("INVALID_ARGUMENT", f"{key.name!r} is an {key.kind} key: {wanted}")
+            raise self._error(f"{key.name!r} is an {key.kind} key: {wanted}")
         every = (1 << key.width) - 1
         if isinstance(wanted, Range):
             self._check_width(key.name, key.width, *wanted)
             if wanted.low > wanted.high:
-                raise self._error("INVALID_ARGUMENT", f"{wanted} for {key.name!r} is empty")
+                raise self._error(f"{wanted} for {key.name!r} is empty")
             return every, wanted.low, wanted.high
         if isinstance(wanted, Prefix):
             if not 0 <= wanted.length <= key.width:
                 problem = f"{key.name!r} has {key.width} bits, so no prefix of {wanted.length}"
-                raise self._error("INVALID_ARGUMENT", problem)
+                raise self._error(problem)
             value, mask = wanted.value, every & ~(every >> wanted.length)
         elif isinstance(wanted, Ternary):
             value, mask = wanted
@@ -130,20 +127,19 @@ class Entries:
             value, mask = wanted, every
         self._check_width(key.name, key.width, value, mask)
         if value & ~mask:
-            problem = f"{value:#x} for {key.name!r} has bits outside its mask {mask:#x}"
-            raise self._error("INVALID_ARGUMENT", problem)
+            raise self._error(f"{value:#x} for {key.name!r} has bits outside its mask {mask:#x}")
         return mask, value & key.mask, value & key.mask
 
     def _encode(self, call: Call) -> tuple[int, bytes]:
         action = self.table.actions.get(call.action)
         if action is None:
-            raise self._error("INVALID_ARGUMENT", f"it has no action {call.action!r}")
+            raise self._error(f"it has no action {call.action!r}")
         if len(call.params) != len(action.params):
             problem = f"{call.action!r} takes {len(action.params)} parameters"
-            raise self._error("INVALID_ARGUMENT", f"{problem}, not {len(call.params)}")
+            raise self._error(f"{problem}, not {len(call.params)}")
         for (name, width), value in zip(action.params.items(), call.params, strict=True):
             self._check_width(name, width, value)
-        padding = [0] * (self._max_params - len(call.params))
+        padding = [0] * (self.table.max_params - len(call.params))
         return action.position, self._cells([*call.params, *padding])
 
     def _cells(self, values: Sequence[int]) -> bytes:
@@ -154,7 +150,7 @@ class Entries:
         for value in values:
             if value >> width:
                 problem = f"{value} does not fit the {width} bits of {name!r}"
-                raise self._error("OUT_OF_RANGE", problem)
+                raise self._error(problem, "OUT_OF_RANGE")
 
-    def _error(self, code: str, problem: str) -> RequestError:
+    def _error(self, problem: str, code: str = "INVALID_ARGUMENT") -> RequestError:
         return RequestError(code, f"table {self.table.name!r}: {problem}")

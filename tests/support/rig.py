@@ -5,7 +5,7 @@ from pathlib import Path
 
 from p4price.base.native import bindings
 from p4price.base.resources import resource
-from p4price_switch.shares import checked_shares
+from p4price_switch.limits import checked_shares
 from support.softswitch import wired_relay
 
 FOREVER = 2**63

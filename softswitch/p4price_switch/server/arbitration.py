@@ -5,6 +5,7 @@ from typing import Any
 
 from p4price.proto import code_pb2
 from p4price.proto import p4runtime_pb2 as p4rt
+from p4price_switch.server.status import invalid, unimplemented
 from p4price_switch.tables import RequestError
 
 MAX_SESSIONS = 16
@@ -65,11 +66,11 @@ class Arbiter:
             raise RequestError("FAILED_PRECONDITION", "a stream cannot change its device or role")
         self.check_device(claim.device_id)
         if has_role or claim.role.HasField("config"):
-            raise RequestError("UNIMPLEMENTED", "the built-in target does not implement roles")
+            raise unimplemented("roles")
         claimed = _election_id(claim)
         others = (other.election_id for other in self._sessions if other is not session)
         if claimed is not None and claimed in others:
-            raise RequestError("INVALID_ARGUMENT", "another controller has this election id")
+            raise invalid("another controller has this election id")
         was_primary = session is self.primary
         session.announced, session.election_id = True, claimed
         if claimed is not None:

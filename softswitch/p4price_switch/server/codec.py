@@ -1,68 +1,63 @@
 """Converts one table's keys and actions between P4Runtime's messages and our own types."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from p4price.proto import p4info_pb2
 from p4price.switch import Prefix
 from p4price_switch.schema import Call, Key, Match, Range, Table, Ternary
 from p4price_switch.server.bytestrings import decode, encode
+from p4price_switch.server.status import invalid
 from p4price_switch.tables import RequestError
-
-
-def invalid(problem: str) -> RequestError:
-    return RequestError("INVALID_ARGUMENT", problem)
 
 
 def mismatch(what: str) -> RequestError:
     return invalid(f"the P4Info and the JSON disagree about {what}: compile both in one run of p4c")
 
 
+class _Field(NamedTuple):
+    key: Key
+    form: str  # the key's kind, or "optional" for a ternary key that is all or nothing
+
+
+class _Action(NamedTuple):
+    name: str
+    scope: int
+    params: dict[int, tuple[int, str]]  # the width and the name, by id
+
+
 class Codec:
     def __init__(self, info: Any, table: Table, actions: Mapping[int, Any]) -> None:
-        self._table = table
-        self._field_ids = [field.id for field in info.match_fields]
-        self._forms = [
-            p4info_pb2.MatchField.MatchType.Name(field.match_type).lower()
-            for field in info.match_fields
-        ]
-        described = [
-            (form.replace("optional", "ternary"), field.bitwidth)
-            for form, field in zip(self._forms, info.match_fields, strict=True)
-        ]
-        if described != [(key.kind, key.width) for key in table.keys]:
+        self._name = table.name
+        self._fields: dict[int, _Field] = {}
+        for field, key in zip(info.match_fields, table.keys, strict=False):
+            form = p4info_pb2.MatchField.MatchType.Name(field.match_type).lower()
+            if (form.replace("optional", "ternary"), field.bitwidth) == (key.kind, key.width):
+                self._fields[field.id] = _Field(key, form)
+        if not len(self._fields) == len(info.match_fields) == len(table.keys):
             raise mismatch(f"the keys of table {table.name!r}")
-        self._scopes = {ref.id: ref.scope for ref in info.action_refs}
-        self._action_ids: dict[str, int] = {}
-        self._actions: dict[int, tuple[str, list[tuple[int, int, str]]]] = {}
-        for action_id in self._scopes:
-            action = actions.get(action_id)
-            known = table.actions.get(action.preamble.name) if action else None
-            if not (action and known):
+        self._actions: dict[int, _Action] = {}
+        for ref in info.action_refs:
+            action = actions.get(ref.id)
+            if action is None or (name := action.preamble.name) not in table.actions:
                 raise mismatch(f"the actions of table {table.name!r}")
-            params = [(param.id, param.bitwidth, param.name) for param in action.params]
-            if [width for _, width, _ in params] != list(known.params.values()):
-                raise mismatch(f"the parameters of action {action.preamble.name!r}")
-            self._action_ids[action.preamble.name] = action_id
-            self._actions[action_id] = (action.preamble.name, params)
-        if self._action_ids.keys() != table.actions.keys():
+            params = {param.id: (param.bitwidth, param.name) for param in action.params}
+            if [width for width, _ in params.values()] != list(table.actions[name].params.values()):
+                raise mismatch(f"the parameters of action {name!r}")
+            self._actions[ref.id] = _Action(name, ref.scope, params)
+        self.action_ids = {action.name: key for key, action in self._actions.items()}
+        if self.action_ids.keys() != table.actions.keys():
             raise mismatch(f"the actions of table {table.name!r}")
 
     def read_match(self, entry: Any) -> tuple[Match, ...]:
         given = {field.field_id: field for field in entry.match}
-        if len(given) != len(entry.match) or not given.keys() <= set(self._field_ids):
-            raise invalid(f"table {self._table.name!r}: a field id is unknown or repeated")
-        return tuple(
-            _read_field(key, form, given.get(field_id))
-            for key, form, field_id in zip(
-                self._table.keys, self._forms, self._field_ids, strict=True
-            )
-        )
+        if len(given) != len(entry.match) or not given.keys() <= self._fields.keys():
+            raise invalid(f"table {self._name!r}: a field id is unknown or repeated")
+        return tuple(_read_field(*field, given.get(key)) for key, field in self._fields.items())
 
     def write_match(self, match: tuple[Match, ...], entry: Any) -> None:
-        for key, form, field_id, wanted in zip(
-            self._table.keys, self._forms, self._field_ids, match, strict=True
-        ):
+        for (field_id, (key, form)), wanted in zip(self._fields.items(), match, strict=True):
             if wanted == _anything(key):
                 continue
             field = getattr(entry.match.add(field_id=field_id), form)
@@ -79,31 +74,25 @@ class Codec:
 
     def read_call(self, entry: Any) -> Call:
         if entry.action.WhichOneof("type") != "action":
-            raise invalid(f"table {self._table.name!r}: the entry needs a direct action")
+            raise invalid(f"table {self._name!r}: the entry needs a direct action")
         message = entry.action.action
         if message.action_id not in self._actions:
-            raise invalid(f"table {self._table.name!r} has no action with id {message.action_id}")
-        name, params = self._actions[message.action_id]
+            raise invalid(f"table {self._name!r} has no action with id {message.action_id}")
+        name, scope, params = self._actions[message.action_id]
         scopes = p4info_pb2.ActionRef
-        barred = scopes.TABLE_ONLY if entry.is_default_action else scopes.DEFAULT_ONLY
-        if self._scopes[message.action_id] == barred:
-            problem = f"{name!r} is {scopes.Scope.Name(barred)} in table {self._table.name!r}"
+        if scope == (scopes.TABLE_ONLY if entry.is_default_action else scopes.DEFAULT_ONLY):
+            problem = f"{name!r} is {scopes.Scope.Name(scope)} in table {self._name!r}"
             raise RequestError("PERMISSION_DENIED", problem)
         given = {param.param_id: param.value for param in message.params}
-        if len(message.params) != len(params) or any(key not in given for key, _, _ in params):
+        if len(message.params) != len(params) or given.keys() != params.keys():
             raise invalid(f"action {name!r} needs each of its {len(params)} parameters once")
-        return Call(name, tuple(decode(given[key], width, label) for key, width, label in params))
+        return Call(name, tuple(decode(given[key], *param) for key, param in params.items()))
 
     def write_call(self, call: Call, entry: Any) -> None:
         message = entry.action.action
-        message.action_id = self._action_ids[call.action]
-        for (key, _, _), value in zip(
-            self._actions[message.action_id][1], call.params, strict=True
-        ):
+        message.action_id = self.action_ids[call.action]
+        for key, value in zip(self._actions[message.action_id].params, call.params, strict=True):
             message.params.add(param_id=key, value=encode(value))
-
-    def action_id(self, call: Call) -> int:
-        return self._action_ids[call.action]
 
 
 def _anything(key: Key) -> Match | None:
@@ -122,19 +111,18 @@ def _read_field(key: Key, form: str, message: Any) -> Match:
     if message is None or message.WhichOneof("field_match_type") != form:
         raise invalid(f"{key.name!r} needs a match of type {form}")
     field = getattr(message, form)
+    number = partial(decode, width=key.width, name=key.name)
     wanted: Match
     if form == "range":
-        wanted = Range(
-            decode(field.low, key.width, key.name), decode(field.high, key.width, key.name)
-        )
+        wanted = Range(number(field.low), number(field.high))
+    elif form == "lpm":
+        wanted = Prefix(number(field.value), field.prefix_len)
+    elif form == "ternary":
+        wanted = Ternary(number(field.value), number(field.mask))
+    elif form == "optional":
+        wanted = Ternary(number(field.value), (1 << key.width) - 1)
     else:
-        wanted = value = decode(field.value, key.width, key.name)
-        if form == "lpm":
-            wanted = Prefix(value, field.prefix_len)
-        elif form == "ternary":
-            wanted = Ternary(value, decode(field.mask, key.width, key.name))
-        elif form == "optional":
-            wanted = Ternary(value, (1 << key.width) - 1)
+        wanted = number(field.value)
     if wanted == anything:
         raise invalid(f"{key.name!r} matches anything, so it must be left out")
     return wanted

@@ -8,9 +8,9 @@ from p4price.proto import p4runtime_pb2 as p4rt
 from p4price_switch.core import Core
 from p4price_switch.forwarder import Forwarder, LocalPort
 from p4price_switch.server.arbitration import Arbiter, Session
-from p4price_switch.server.codec import invalid
 from p4price_switch.server.entities import Entities
 from p4price_switch.server.packets import ControllerHeader
+from p4price_switch.server.status import Outcomes, attempt, invalid, unimplemented
 from p4price_switch.tables import RequestError
 
 _Set = p4rt.SetForwardingPipelineConfigRequest
@@ -50,8 +50,7 @@ class Device:
             self.arbiter.check_writer(request)
         action = request.action
         if action == _Set.RECONCILE_AND_COMMIT:
-            problem = "the built-in target does not implement RECONCILE_AND_COMMIT"
-            raise RequestError("UNIMPLEMENTED", problem)
+            raise unimplemented("RECONCILE_AND_COMMIT")
         if action not in (_Set.VERIFY, _Set.VERIFY_AND_SAVE, _Set.VERIFY_AND_COMMIT, _Set.COMMIT):
             raise invalid("the request needs an action")
         if action == _Set.COMMIT and request.HasField("config"):
@@ -84,24 +83,15 @@ class Device:
             response.config.cookie.CopyFrom(loaded.config.cookie)
         return response
 
-    def write(self, request: Any) -> list[RequestError | None]:
-        """The outcome of each update."""
-        outcomes: list[RequestError | None] = []
+    def write(self, request: Any) -> Outcomes:
         with self.lock:
             self.arbiter.check_writer(request)
             entities = self.program().entities
             if request.atomicity != p4rt.WriteRequest.CONTINUE_ON_ERROR:
-                problem = "the built-in target does not implement atomic batches"
-                raise RequestError("UNIMPLEMENTED", problem)
-            for update in request.updates:
-                try:
-                    entities.write(update)
-                    outcomes.append(None)
-                except RequestError as error:
-                    outcomes.append(error)
-        return outcomes
+                raise unimplemented("atomic batches")
+            return attempt(entities.write, request.updates)
 
-    def read(self, request: Any) -> tuple[Iterator[Any], list[RequestError | None]]:
+    def read(self, request: Any) -> tuple[Iterator[Any], Outcomes]:
         with self.lock:
             self.arbiter.check_device(request.device_id)
             return self.program().entities.read(request.entities)

@@ -8,7 +8,8 @@ from p4price.proto import p4runtime_pb2 as p4rt
 from p4price.switch import Cell, Count
 from p4price_switch.core import Core
 from p4price_switch.schema import Counter, Rule
-from p4price_switch.server.codec import Codec, invalid, mismatch
+from p4price_switch.server.codec import Codec, mismatch
+from p4price_switch.server.status import Outcomes, attempt, invalid, unimplemented
 from p4price_switch.tables import Entries, RequestError
 
 _Object = TypeVar("_Object")
@@ -45,7 +46,7 @@ class TableEntities:
         for rule in self._candidates(wanted):
             if (
                 wanted.priority in (0, rule.priority)
-                and wanted.action.action.action_id in (0, self._codec.action_id(rule.call))
+                and wanted.action.action.action_id in (0, self._codec.action_ids[rule.call.action])
                 and wanted.controller_metadata in (0, rule.controller_metadata)
                 and wanted.metadata in (b"", rule.metadata)
             ):
@@ -108,43 +109,34 @@ class Entities:
         if entry.HasField("data"):
             self._core.write_counter(counter.name, _index(entry), count)
 
+    def read(self, requests: Any) -> tuple[Iterator[Any], Outcomes]:
+        """What was found, and the outcome of each request. Counters are read at one instant."""
+        entries: list[Any] = []
+        cells: list[tuple[int, int]] = []
+
+        def look_up(request: Any) -> None:
+            if _kind(request) == "table_entry":
+                entries.extend(self._read_table(request.table_entry))
+            else:
+                cells.extend(self._cells(request.counter_entry))
+
+        outcomes = attempt(look_up, requests)
+        counts = self._core.read_counters([Cell(self._counters[key].name, at) for key, at in cells])
+        return chain(entries, map(_counter_entity, cells, counts)), outcomes
+
     def _read_table(self, wanted: Any) -> list[Any]:
         if wanted.table_id == 0 and wanted.match:
             raise invalid("a match needs a table id")
         tables = _select(self._tables, wanted.table_id, "table")
         return [entity for table in tables.values() for entity in table.read(wanted)]
 
-    def _locate_cells(self, wanted: Any) -> list[tuple[int, range]]:
-        """Counter ids and indices, which `_read_cells` can then read at one instant."""
-        index = _index(wanted)
-        located = []
-        for counter_id, counter in _select(self._counters, wanted.counter_id, "counter").items():
+    def _cells(self, wanted: Any) -> list[tuple[int, int]]:
+        """Each as a counter's id and an index."""
+        index, cells = _index(wanted), []
+        for key, counter in _select(self._counters, wanted.counter_id, "counter").items():
             self._core.counter(counter.name, index)
-            located.append(
-                (counter_id, range(counter.size) if index is None else range(index, index + 1))
-            )
-        return located
-
-    def _read_cells(self, located: list[tuple[int, range]]) -> Iterator[Any]:
-        cells = [(counter_id, index) for counter_id, indices in located for index in indices]
-        counts = self._core.read_counters([Cell(self._counters[key].name, at) for key, at in cells])
-        return map(_counter_entity, cells, counts)
-
-    def read(self, requests: Any) -> tuple[Iterator[Any], list[RequestError | None]]:
-        """What was found, and the outcome of each request."""
-        entries: list[Any] = []
-        located: list[tuple[int, range]] = []
-        outcomes: list[RequestError | None] = []
-        for request in requests:
-            try:
-                if _kind(request) == "table_entry":
-                    entries += self._read_table(request.table_entry)
-                else:
-                    located += self._locate_cells(request.counter_entry)
-                outcomes.append(None)
-            except RequestError as error:
-                outcomes.append(error)
-        return chain(entries, self._read_cells(located)), outcomes
+            cells += [(key, at) for at in (range(counter.size) if index is None else [index])]
+        return cells
 
 
 def _kind(entity: Any) -> str:
@@ -152,7 +144,7 @@ def _kind(entity: Any) -> str:
     if kind is None:
         raise invalid("the entity is empty")
     if kind not in ("table_entry", "counter_entry"):
-        raise RequestError("UNIMPLEMENTED", f"the built-in target does not implement {kind}")
+        raise unimplemented(kind)
     return kind
 
 

@@ -91,8 +91,8 @@ class P4RuntimeService:
             response.error.message = str(error)
             if kind == "packet":
                 response.error.packet_out.packet_out.CopyFrom(request.packet)
+            elif kind == "digest_ack":
+                response.error.digest_list_ack.SetInParent()
             else:
-                getattr(
-                    response.error, "digest_list_ack" if kind == "digest_ack" else "other"
-                ).SetInParent()
+                response.error.other.SetInParent()
             session.outbox.put(response)

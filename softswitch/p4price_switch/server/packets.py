@@ -4,7 +4,7 @@ from typing import Any
 
 from p4price.proto import p4runtime_pb2 as p4rt
 from p4price_switch.server.bytestrings import decode, encode
-from p4price_switch.server.codec import invalid
+from p4price_switch.server.status import invalid
 
 
 class ControllerHeader:

@@ -1,6 +1,6 @@
 """Turns our errors into gRPC statuses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,27 @@ from p4price_switch.tables import RequestError
 _MAX_MESSAGE = 1000
 _EXPLAINED_FAILURES = 8
 
+Outcomes = list[RequestError | None]  # of a batch's items
+
+
+def invalid(problem: str) -> RequestError:
+    return RequestError("INVALID_ARGUMENT", problem)
+
+
+def unimplemented(feature: str) -> RequestError:
+    return RequestError("UNIMPLEMENTED", f"the built-in target does not implement {feature}")
+
+
+def attempt(handle: Callable[[Any], None], items: Iterable[Any]) -> Outcomes:
+    outcomes: Outcomes = []
+    for item in items:
+        try:
+            handle(item)
+            outcomes.append(None)
+        except RequestError as error:
+            outcomes.append(error)
+    return outcomes
+
 
 @contextmanager
 def reporting(context: Any) -> Iterator[None]:
@@ -27,7 +48,7 @@ def reporting(context: Any) -> Iterator[None]:
         context.abort(grpc.StatusCode[code], str(error)[:_MAX_MESSAGE])
 
 
-def report_batch(context: Any, outcomes: Sequence[RequestError | None]) -> None:
+def report_batch(context: Any, outcomes: Outcomes) -> None:
     """If any item failed, ends the call with UNKNOWN and one p4.v1.Error for each item."""
     failures = [outcome for outcome in outcomes if outcome]
     if not failures:

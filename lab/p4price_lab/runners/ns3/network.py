@@ -14,7 +14,7 @@ from p4price_lab.runners.ns3.library import Simulator, ffi, queue_bytes
 from p4price_lab.runners.ns3.meters import ControlledMeter, LinkMeter, RivalMeter
 from p4price_lab.scenario import LinkEnd
 from p4price_switch.core import Core
-from p4price_switch.shares import checked_shares
+from p4price_switch.limits import checked_shares
 
 _MAX_JITTER = 100e-6
 
