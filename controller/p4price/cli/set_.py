@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from p4price.base.problems import quoted
 from p4price.cli.operating import NetworkFile, StateFolder
 from p4price.errors import InputError
 
@@ -43,8 +44,6 @@ def set_(
 
 
 def _parse(words: Sequence[str]) -> dict[str, object]:
-    from p4price.base.problems import quoted
-
     values: dict[str, object] = {}
     for word in words:
         key, equals, text = (part.strip() for part in word.partition("="))

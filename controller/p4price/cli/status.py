@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from p4price.cli.operating import (
-    NetworkFile,
-    StateFolder,
-    finite,
-    in_force,
-    port_table,
-    quieten_grpc,
-)
+from p4price.cli.operating import NetworkFile, StateFolder, finite, quieten_grpc
 from p4price.errors import P4PriceError
 
 if TYPE_CHECKING:
@@ -29,6 +22,7 @@ def status(
     quieten_grpc()
     from rich.console import Console
 
+    from p4price.cli.board import in_force, port_table
     from p4price.status import survey
 
     settings = in_force(network, state)
