@@ -1,31 +1,33 @@
 """Prometheus metrics. A scrape takes what the drivers last read, and calls no switch."""
 
 import errno
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
 from prometheus_client import CollectorRegistry, ProcessCollector, start_http_server
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
 from p4price.base.addresses import join_address, listening_address
-from p4price.control.port_control import PortState
 from p4price.daemon.journal import Journal, Role
 from p4price.errors import P4PriceError
 from p4price.mechanisms.alarms import Alarm
-from p4price.status import PortStatus
+from p4price.telemetry import PortReading
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORTS = range(9859, 9891)  # clear of 9559 and up, where switches listen
 
 _Journals = Callable[[], Mapping[str, Journal]]
-_Ports = list[tuple[PortStatus, PortState]]
-_PORT_LABELS = ("switch", "port")
-_CLASS_LABELS = (*_PORT_LABELS, "class")
+_Labels = dict[str, str]
 
 # Each name, with the attribute that it shows and its help.
+_SWITCH_TOTALS = {
+    "steps": ("steps", "Tuning steps."),
+    "failures": ("failures", "Connections lost or refused."),
+}
 _PORT_GAUGES = {
     "rate_bits_per_second": ("rate", "The port's rate."),
     "utilisation_ratio": ("utilisation", "The share of the rate in use."),
@@ -80,75 +82,58 @@ def _bind(host: str, ports: list[int], registry: CollectorRegistry) -> Any:
         raise P4PriceError(f"cannot serve metrics on {join_address(host, port)}: {cause}") from None
 
 
+@dataclass(eq=False)
 class _Network(Collector):
-    def __init__(self, journals: _Journals, refusals: Callable[[], int]) -> None:
-        self._journals = journals
-        self._refusals = refusals
+    journals: _Journals
+    refusals: Callable[[], int]
 
     def collect(self) -> Iterator[Metric]:
-        journals = self._journals()
-        yield CounterMetricFamily(
-            "p4price_refused_reloads", "Edits of the network file refused.", self._refusals()
-        )
-        yield from _switch_metrics(journals)
-        ports = [port for journal in journals.values() for port in journal.latest()]
-        yield from _port_gauges(ports)
-        yield from _totals(ports)
+        refusals = [(_Labels(), self.refusals())]
+        yield _family("counter", "refused_reloads", "Edits of the network file refused.", refusals)
+        journals = self.journals()
+        yield from _of_switches(journals)
+        yield from _of_ports(journals.values())
 
 
-def _switch_metrics(journals: Mapping[str, Journal]) -> Iterator[Metric]:
-    roles = GaugeMetricFamily("p4price_switch_role", "1 for our role.", labels=["switch", "role"])
-    steps = CounterMetricFamily("p4price_switch_steps", "Tuning steps.", labels=["switch"])
-    failures = CounterMetricFamily(
-        "p4price_switch_failures", "Connections lost or refused.", labels=["switch"]
-    )
-    for name, journal in journals.items():
-        for role in Role:
-            roles.add_metric([name, role.value], journal.role is role)
-        steps.add_metric([name], journal.steps)
-        failures.add_metric([name], journal.failures)
-    yield from (roles, steps, failures)
+def _of_switches(journals: Mapping[str, Journal]) -> Iterator[Metric]:
+    switches = [({"switch": name}, journal) for name, journal in journals.items()]
+    roles = [(at | {"role": r.value}, one.role is r) for at, one in switches for r in Role]
+    yield _family("gauge", "switch_role", "1 for our role.", roles)
+    yield from _families("counter", "switch", _SWITCH_TOTALS, switches)
 
 
-def _port_gauges(ports: _Ports) -> Iterator[Metric]:
-    for name, (attribute, text) in _PORT_GAUGES.items():
-        gauge = GaugeMetricFamily(f"p4price_port_{name}", text, labels=_PORT_LABELS)
-        for status, _ in ports:
-            if (value := attrgetter(attribute)(status)) is not None:
-                gauge.add_metric(_labels(status), value)
-        yield gauge
-    alarms = GaugeMetricFamily(
-        "p4price_port_alarm", "1 while the alarm stands.", labels=[*_PORT_LABELS, "alarm"]
-    )
-    flows = GaugeMetricFamily("p4price_class_flows", "Active flows.", labels=_CLASS_LABELS)
-    for status, state in ports:
-        for alarm in Alarm:
-            alarms.add_metric([*_labels(status), alarm.value], alarm in status.alarms)
-        for part in state.classes:
-            flows.add_metric([*_labels(status), part.name], part.flows)
-    yield from (alarms, flows)
-
-
-def _totals(ports: _Ports) -> Iterator[Metric]:
-    whole = [(_labels(status), state.reading) for status, state in ports]
-    classes = [
-        ([*_labels(status), part.name], part.reading)
-        for status, state in ports
-        for part in state.classes
+def _of_ports(journals: Iterable[Journal]) -> Iterator[Metric]:
+    ports = [
+        ({"switch": status.switch, "port": str(status.port)}, status, state)
+        for journal in journals
+        for status, state in journal.latest()
     ]
-    for scope, labels, rows in (("port", _PORT_LABELS, whole), ("class", _CLASS_LABELS, classes)):
-        for name, (attribute, text) in _TOTALS.items():
-            counter = CounterMetricFamily(f"p4price_{scope}_{name}", text, labels=labels)
-            for values, reading in rows:
-                counter.add_metric(values, getattr(reading, attribute))
-            yield counter
-        waits = CounterMetricFamily(
-            f"p4price_{scope}_wait_seconds", "Waits, summed over the frames sent.", labels=labels
-        )
-        for values, reading in rows:
-            waits.add_metric(values, reading.wait_us / 1e6)
-        yield waits
+    classes = [(at | {"class": c.name}, c) for at, _, state in ports for c in state.classes]
+    alarms = [(at | {"alarm": a.value}, a in one.alarms) for at, one, _ in ports for a in Alarm]
+    yield from _families("gauge", "port", _PORT_GAUGES, [(at, one) for at, one, _ in ports])
+    yield _family("gauge", "port_alarm", "1 while the alarm stands.", alarms)
+    yield from _families("gauge", "class", {"flows": _PORT_GAUGES["flows"]}, classes)
+    yield from _totals("port", [(at, state.reading) for at, _, state in ports])
+    yield from _totals("class", [(at, part.reading) for at, part in classes])
 
 
-def _labels(status: PortStatus) -> list[str]:
-    return [status.switch, str(status.port)]
+def _totals(scope: str, readings: list[tuple[_Labels, PortReading]]) -> Iterator[Metric]:
+    yield from _families("counter", scope, _TOTALS, readings)
+    waits = [(at, reading.wait_us / 1e6) for at, reading in readings]
+    yield _family("counter", f"{scope}_wait_seconds", "Waits, summed over the frames sent.", waits)
+
+
+def _families(
+    kind: str, scope: str, shown: Mapping[str, tuple[str, str]], rows: list[tuple[_Labels, Any]]
+) -> Iterator[Metric]:
+    for name, (attribute, text) in shown.items():
+        values = [(at, attrgetter(attribute)(row)) for at, row in rows]
+        yield _family(kind, f"{scope}_{name}", text, values)
+
+
+def _family(kind: str, name: str, text: str, values: Iterable[tuple[_Labels, Any]]) -> Metric:
+    family = Metric(f"p4price_{name}", text, kind)
+    for labels, value in values:
+        if value is not None:
+            family.add_sample(family.name + ("_total" if kind == "counter" else ""), labels, value)
+    return family
