@@ -4,11 +4,11 @@ import math
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from p4price.base.units import rough_time
 from p4price.connect import describe_build, watch
@@ -26,7 +26,6 @@ from p4price.telemetry import PortReading, read_classes, total
 
 __all__ = ["PortStatus", "measure"]
 
-_Result = TypeVar("_Result")
 _Classes = tuple[PortReading, ...]
 
 
@@ -94,10 +93,7 @@ class Onlooker:
         self.notes = held.notes
         self._readings = read_classes(client, list(held.ports), time.monotonic())
         return [
-            replace(
-                self._status(number, held, earlier[number], now),
-                notes=(*held.port_notes[number], *held.notes),
-            )
+            self._status(number, held, earlier[number], now)
             for number, now in self._readings.items()
             # A switch that has restarted counts from zero.
             if number in earlier and total(now).sent_packets >= total(earlier[number]).sent_packets
@@ -131,17 +127,13 @@ class Onlooker:
             counts, k, d = counting.basis
             flows = sum(counts)
         goal = RateDelay.goal(port.queue)
-        has_class_d = len(earlier) == len(now) == 2
-        if (
-            goal
-            and k
-            and d
-            and has_class_d
-            and goal.is_out_of_reach(k, d, (now[1] - earlier[1]).loss)
-        ):
-            alarms += (Alarm.CLASS_D_LOSS,)
+        if goal and k and d and len(earlier) == len(now) == 2:
+            class_d = now[1] - earlier[1]
+            if goal.is_out_of_reach(k, d, class_d.loss):
+                alarms += (Alarm.CLASS_D_LOSS,)
         state = PortState(reading, gamma, b0, alarms, flows=flows, k=k, d=d)
-        return PortStatus.between(self._name, number, port, total(earlier), state)
+        status = PortStatus.between(self._name, number, port, total(earlier), state)
+        return replace(status, notes=(*held.port_notes[number], *held.notes))
 
 
 @contextmanager
@@ -162,19 +154,24 @@ def survey(network: Network, seconds: float) -> Survey:
     if not 0 <= seconds < math.inf:
         raise InputError(f"seconds is {seconds!r}: give a time to measure for")
 
-    def watch_one(name: str) -> Survey:
+    def watch_one(name: str, part: Future[Survey]) -> None:
         settings = network.switches[name]
         try:
             with onlooker(name, settings) as switch:
                 switch.look(settings)
                 time.sleep(seconds)
                 ports = switch.look(settings)
-                return Survey(ports, [] if ports else switch.notes, [])
+            part.set_result(Survey(ports, [] if ports else switch.notes, []))
         except P4PriceError as error:
-            return Survey([], [], [error])
+            part.set_result(Survey([], [], [error]))
+        except Exception as error:
+            part.set_exception(error)
 
+    parts = {name: Future[Survey]() for name in network.switches}
+    for pair in parts.items():  # a pool's threads would keep an interrupted command from ending
+        threading.Thread(target=watch_one, args=pair, daemon=True).start()
     whole = Survey([], [], [])
-    for part in _in_threads(watch_one, network.switches):
+    for part in map(Future.result, parts.values()):
         whole.ports.extend(part.ports)
         whole.notes.extend(part.notes)
         whole.errors.extend(part.errors)
@@ -189,18 +186,3 @@ def measure(network: Network, seconds: float) -> list[PortStatus]:
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return statuses
-
-
-def _in_threads(task: Callable[[str], _Result], names: Iterable[str]) -> list[_Result]:
-    """Unlike a pool's threads, these do not keep an interrupted command from ending."""
-
-    def run(name: str, result: Future[_Result]) -> None:
-        try:
-            result.set_result(task(name))
-        except Exception as error:
-            result.set_exception(error)
-
-    results = {name: Future[_Result]() for name in names}
-    for pair in results.items():
-        threading.Thread(target=run, args=pair, daemon=True).start()
-    return [result.result() for result in results.values()]

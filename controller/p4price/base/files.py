@@ -62,13 +62,13 @@ def hand_over_tree(folder: Path) -> None:
 
 def hand_over_name(name: Path | str, parent: int | None = None) -> None:
     """The same by name, for what another program has made."""
-    with suppress(OSError), _opened(name, parent) as descriptor:  # a link, or gone
+    with suppress(OSError), opened(name, _NO_FOLLOWING, parent) as descriptor:  # a link, or gone
         hand_over(descriptor)
 
 
 def keep_access(new: Path, old: Path) -> None:
     """Gives a file that we have just made the owner and permissions of the one that it replaces."""
-    with suppress(OSError), _opened(new) as descriptor:
+    with suppress(OSError), opened(new, _NO_FOLLOWING) as descriptor:
         if os.fstat(descriptor).st_nlink == 1:
             _copy_access(descriptor, old)
             hand_over(descriptor)
@@ -86,8 +86,8 @@ def _copy_access(descriptor: int, old: Path) -> None:
 
 
 @contextmanager
-def _opened(name: Path | str, parent: int | None = None) -> Iterator[int]:
-    descriptor = os.open(name, _NO_FOLLOWING, dir_fd=parent)
+def opened(name: Path | str, flags: int, parent: int | None = None) -> Iterator[int]:
+    descriptor = os.open(name, flags, dir_fd=parent)
     try:
         yield descriptor
     finally:
@@ -220,13 +220,10 @@ def staging(parent: Path, *, for_user: bool = True) -> Iterator[Path]:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Makes commands that save into one folder take turns."""
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
+    with opened(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
         with suppress(OSError):  # NFS cannot lock a folder, which is no reason to lose results
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-    finally:
-        os.close(descriptor)
 
 
 def beginning(path: Path, size: int = 4096) -> bytes:

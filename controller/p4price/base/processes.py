@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
@@ -38,31 +38,13 @@ def run(
 
 
 class Process:
-    """A running program, with its output kept in a file that has no name."""
+    """A running program, with its output kept in a file that has no name. `options` are Popen's."""
 
-    def __init__(
-        self,
-        description: str,
-        command: Sequence[str],
-        *,
-        stdin: int = subprocess.DEVNULL,
-        env: Mapping[str, str] | None = None,
-        cwd: str | None = None,
-        new_session: bool = False,
-        pass_fds: Sequence[int] = (),
-    ) -> None:
+    def __init__(self, description: str, command: Sequence[str], **options: Any) -> None:
         self.description = description
+        options.setdefault("stdin", subprocess.DEVNULL)
         with tempfile.TemporaryFile() as log:  # conda's and uv's Pythons have no memfd_create
-            self._popen = subprocess.Popen(
-                command,
-                stdin=stdin,
-                stdout=log,
-                stderr=log,
-                env=env,
-                cwd=cwd,
-                start_new_session=new_session,
-                pass_fds=pass_fds,
-            )
+            self._popen = subprocess.Popen(command, stdout=log, stderr=log, **options)
             self._log = os.dup(log.fileno())
         self.pid = self._popen.pid
 
@@ -139,7 +121,7 @@ class Child(Process):
         with its_end, watched:
             if tied:
                 passed = [*options.get("pass_fds", ()), watched.fileno()]
-                options |= {"new_session": True, "pass_fds": passed}
+                options |= {"start_new_session": True, "pass_fds": passed}
             words = [main, str(watched.fileno()) if tied else "", *map(os.path.abspath, sys.path)]
             command = [*prefix, sys.executable, "-c", _START, *words]
             super().__init__(description, command, stdin=its_end.fileno(), **options)

@@ -121,12 +121,11 @@ def listening(folder: Path, change: Changer) -> Iterator[None]:
 def _hand_over(path: Path) -> None:
     """As `files.hand_over`, for a socket, which cannot be opened. The user may swap the name."""
     if os.geteuid() == 0 and (owner := files.invoker()):
-        descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
-        with suppress(OSError, OverflowError):
+        flags = os.O_PATH | os.O_NOFOLLOW
+        with files.opened(path, flags) as descriptor, suppress(OSError, OverflowError):
             found = os.fstat(descriptor)
             if stat.S_ISSOCK(found.st_mode) and found.st_nlink == 1:
                 os.chown(f"/proc/self/fd/{descriptor}", *owner)
-        os.close(descriptor)
 
 
 def _answer(line: bytes, change: Changer) -> dict[str, Any]:
@@ -179,8 +178,5 @@ def _connected(path: Path) -> Iterator[socket.socket]:
 @contextmanager
 def _short_name(path: Path) -> Iterator[str]:
     """A socket's name holds 107 bytes, and a folder's path may be longer."""
-    folder = os.open(path.parent, os.O_PATH)
-    try:
+    with files.opened(path.parent, os.O_PATH) as folder:
         yield f"/proc/self/fd/{folder}/{path.name}"
-    finally:
-        os.close(folder)

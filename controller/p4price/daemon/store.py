@@ -108,9 +108,7 @@ class ChangeStore:
             if folder and user and folder.suffix == ".live" and not folder.is_symlink():
                 saved = (path for name in switches if _is_saved(path := folder / f"{name}.json"))
                 for path in (folder, *saved) if folder.parent.stat().st_uid == user[0] else ():
-                    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
-                    files.hand_over(descriptor)
-                    os.close(descriptor)
+                    files.hand_over_name(path)
 
 
 def _read(path: Path) -> dict[int, LiveChange]:

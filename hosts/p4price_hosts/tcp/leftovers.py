@@ -37,7 +37,7 @@ def remove_leftovers() -> None:
 @contextmanager
 def guarded(run: str) -> Iterator[None]:
     """Keeps a guardian in a session of its own, out of reach of Ctrl-C."""
-    with Child("the guardian", f"{__name__}:_guard", new_session=True) as guardian:
+    with Child("the guardian", f"{__name__}:_guard", start_new_session=True) as guardian:
         guardian.send(run)
         yield
 

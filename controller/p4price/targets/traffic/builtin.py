@@ -2,17 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import grpc
 
 from p4price.switch import QueueLoad, Shape, Share
 from p4price.targets.p4runtime.client import CALL_TIMEOUT, Client
-
-
-class Limits(NamedTuple):
-    rate_bps: float | None
-    buffer_bytes: int
 
 
 class BuiltinManager:
@@ -37,10 +32,11 @@ class BuiltinManager:
     def ports(self) -> set[int]:
         return set(map(int, self.stats()["ports"]))
 
-    def limits(self) -> dict[int, Limits] | None:
-        """Of the ports that anyone has set. None from a switch of the first release."""
-        found = self.stats().get("limits")
-        return None if found is None else {int(n): Limits(**one) for n, one in found.items()}
+    def limits(self) -> dict[int, tuple[float | None, int]] | None:
+        """The rate and buffer of each port that anyone has set. The first release gives none."""
+        if (found := self.stats().get("limits")) is None:
+            return None
+        return {int(port): (one["rate_bps"], one["buffer_bytes"]) for port, one in found.items()}
 
     def shape(self, port: int, shape: Shape) -> None:
         request = {"port": port, "rate_bps": shape.rate_bps, "buffer_bytes": shape.buffer_bytes}

@@ -102,7 +102,7 @@ def _start(*modules: str, pass_fds: Sequence[int] = ()) -> Child:
             "P4PRICE_CACHE": str(cache_root()),
             SOURCES_VARIABLE: str(sources_in_use()),
         },
-        new_session=True,  # Ctrl-C is for the caller alone
+        start_new_session=True,  # Ctrl-C is for the caller alone
         pass_fds=pass_fds,
     )
     child.send(modules)
