@@ -26,6 +26,7 @@ flows: [{from: sender*, to: receiver, count: 2}]
 def folder(tmp_path):
     """With the declaration, and what pip would make of its pyproject.toml."""
     (tmp_path / "cutoff.py").write_text(BLOCKS["python"])
+    assert 'py-modules = ["cutoff"]' in BLOCKS["toml"], "or pip would install p4src in its place"
     (info := tmp_path / "cutoff-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: cutoff\nVersion: 1\n")
     group, entry = BLOCKS["toml"].replace('"', "").split("[project.entry-points.")[1].split("\n", 1)
