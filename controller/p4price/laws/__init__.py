@@ -5,27 +5,12 @@ from functools import cache
 
 from p4price.base.plugins import declared
 from p4price.errors import InputError
-from p4price.laws.base import TARGET, Law, MarkingValues, Signal, Traffic
+from p4price.laws.base import TARGET, Law, MarkingValues, Signal
 from p4price.laws.priced import Sbrm
 from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
 from p4price.mechanisms.values import Values, fixed, micros
 
-__all__ = [
-    "DEFAULT_LAW",
-    "TARGET",
-    "Key",
-    "Law",
-    "MarkingValues",
-    "Signal",
-    "Traffic",
-    "Values",
-    "fixed",
-    "law_of",
-    "law_variants",
-    "link_laws",
-    "make_law",
-    "micros",
-]
+__all__ = ["TARGET", "Key", "Law", "MarkingValues", "Signal", "Values", "fixed", "micros"]
 
 DEFAULT_LAW = Sbrm.name
 

@@ -63,15 +63,11 @@ class Pc2(PricedLaw):
         self._goal: Goal | None = None
         if queue.gamma is None:
             self._goal = Goal.for_target(self.target_or_default, queue.max_rtt)
-            self._tuning = tuner.start(self._goal)
+            self.interval = self._goal.interval
+            self._take(tuner.start(self._goal))
         else:
             slope = queue.gamma / self.packet_time * self.log_phi
-            self._tuning = Tuning(Curve(slope, _B0.of(queue) * self.packet_time))
-
-    def values(self) -> BacklogValues:
-        slope, free_wait = self._tuning.curve
-        signal, log_phi = self.signal.number, self.log_phi
-        return BacklogValues(*self.classic, signal, log_phi, slope / log_phi, free_wait)
+            self._take(Tuning(Curve(slope, _B0.of(queue) * self.packet_time)))
 
     @property
     def target(self) -> float | None:
@@ -81,24 +77,15 @@ class Pc2(PricedLaw):
     def usual_wait(self) -> float:
         return self.target or self._tuning.curve.free_wait
 
-    @property
-    def interval(self) -> float:
-        return self._goal.interval if self._goal else super().interval
-
-    @property
-    def parameters(self) -> tuple[float, float]:
-        slope, free_wait = self._tuning.curve
-        return slope / self.log_phi * self.packet_time, free_wait / self.packet_time
-
     def resume(self, held: BacklogValues) -> None:
         if self._goal:
             curve = Curve(held.slope * held.log_phi, held.free_wait)
-            self._tuning = tuner.resume(self._goal, curve)
+            self._take(tuner.resume(self._goal, curve))
 
     def advance(self, change: PortReading) -> None:
         super().advance(change)
         if self._goal:
-            self._tuning = tuner.step(self._goal, self._tuning, self._observe(change))
+            self._take(tuner.step(self._goal, self._tuning, self._observe(change)))
 
     def loop(self, traffic: Traffic) -> PricedLoop | None:
         loop = super().loop(traffic)
@@ -109,3 +96,8 @@ class Pc2(PricedLaw):
     @property
     def _has_backed_off(self) -> bool:
         return self._goal is not None and tuner.has_backed_off(self._goal, self._tuning.curve)
+
+    def _take(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        (slope, free_wait), signal, log_phi = tuning.curve, self.signal.number, self.log_phi
+        self._values = BacklogValues(*self.classic, signal, log_phi, slope / log_phi, free_wait)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from p4price.laws.base import Law, Signal, Window
+from p4price.laws.base import WINDOW, Law, Signal
 from p4price.mechanisms.keys import Key
 from p4price.mechanisms.values import Values, fixed, micros
 
@@ -11,7 +11,7 @@ _CODE_BITS = 12
 
 _WINDOW = Key(
     "t_avg",
-    Window,
+    WINDOW,
     "The window over which the unused rate is measured.",
     0.016,
     f"`16ms`, or {_LEAST_PACKETS} packets if longer",

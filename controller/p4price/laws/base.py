@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from p4price.base import units
-from p4price.base.fields import Flag, Wait, Weight, choice, ranged
+from p4price.base.fields import Flag, Wait, Weight, choice
 from p4price.base.problems import Problem
 from p4price.mechanisms.alarms import Alarm
-from p4price.mechanisms.keys import Key, PortSettings, QueueSettings, given, names
+from p4price.mechanisms.keys import Key, PortSettings, QueueSettings, given, names, number, period
 from p4price.mechanisms.loops import Loop
 from p4price.mechanisms.values import Values, fixed, micros
 from p4price.telemetry import PortReading
@@ -29,10 +29,10 @@ _STANDING = 1.5  # times the usual wait
 _ALARM_AFTER = 2.0  # seconds; a burst of slow starts is over sooner
 
 # Kinds of key that several laws have.
-Share = Annotated[float, ranged(units.parse_fraction, 0, 1)]
-Smoothing = Annotated[float, ranged(units.parse_number, 1e-5, 1)]
-Theta = Annotated[float, ranged(units.parse_fraction, 0.01, 1)]
-Window = Annotated[Wait, ranged(units.parse_time, 1e-3, 8, units.format_time)]
+SHARE = number(0, 1, units.parse_fraction)
+SMOOTHING = number(1e-5, 1)
+THETA = number(0.01, 1, units.parse_fraction)
+WINDOW = period(1e-3)
 
 TARGET = Key(
     "target",
@@ -178,6 +178,8 @@ class Law(ABC):
     tofino: ClassVar[tuple[str, ...]] = ()  # the profiles that hold it
     cure: ClassVar[str] = ""  # for fixed settings that `loop` finds unstable
 
+    interval = LONGEST_INTERVAL  # seconds between calls of `advance` that suit the law
+
     @classmethod
     def variants(cls) -> tuple[type["Law"], ...]:
         """The classes that run it. There are several if a key chooses among P4 controls."""
@@ -211,7 +213,10 @@ class Law(ABC):
         self.byte_time = 8 / port.rate
         self.packet_time = port.frame_bytes * self.byte_time
         self.rate_share = 1.0
-        self._buffer_time = port.buffer_bytes * self.byte_time
+        usual = max(_DEFAULT_TARGET, _LEAST_DEFAULT_TARGET_PACKETS * self.packet_time)
+        # A shallow buffer lowers it, or the queue would overflow before any packet was marked.
+        usual = min(usual, port.buffer_bytes * self.byte_time / 4)
+        self.target_or_default: float = TARGET.of(self.queue, usual)
         self._unheeded_for = 0.0
         self._is_ignored = False
 
@@ -230,28 +235,16 @@ class Law(ABC):
         return target
 
     @property
-    def target_or_default(self) -> float:
-        """A shallow buffer lowers it, or the queue would overflow before any packet was marked."""
-        usual = max(_DEFAULT_TARGET, _LEAST_DEFAULT_TARGET_PACKETS * self.packet_time)
-        return float(TARGET.of(self.queue, min(usual, self._buffer_time / 4)))
-
-    @property
     def usual_wait(self) -> float:
         """The queue delay that this law calls normal."""
         return self.target or 0
 
     @property
-    def interval(self) -> float:
-        """Seconds between calls of `advance` that suit the law."""
-        return LONGEST_INTERVAL
-
-    @property
     def parameters(self) -> tuple[float | None, float | None]:
-        """Gamma and b0, where the law has them."""
-        return None, None
+        return self.parameters_of(self.values())
 
-    def parameters_of(self, held: Values) -> tuple[float | None, float | None]:
-        """The same, of values that were read from a switch."""
+    def parameters_of(self, values: Values) -> tuple[float | None, float | None]:
+        """Gamma and b0, where the law has them."""
         return None, None
 
     @cached_property

@@ -1,26 +1,21 @@
 """Load-based marking."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from p4price.base import units
-from p4price.base.fields import ranged
-from p4price.laws.base import Law, MarkingValues, Share, Window
-from p4price.mechanisms.keys import Key
+from p4price.laws.base import SHARE, WINDOW, Law, MarkingValues
+from p4price.mechanisms.keys import Key, number
 from p4price.mechanisms.lookups import CERTAIN
 from p4price.mechanisms.values import fixed, micros
 
 _WINDOW = Key(
     "t_avg",
-    Window,
+    WINDOW,
     "The window over which load is measured.",
     0.05,
     "`50ms`, or 100 packets if longer",
 )
-_FREE_LOAD = Key("rho0", Share, "The load at which marking starts.", 0.9)
-_SLOPE = Key(
-    "a", Annotated[float, ranged(units.parse_number, 0.001, 100)], "The slope from there.", 2.0
-)
+_FREE_LOAD = Key("rho0", SHARE, "The load at which marking starts.", 0.9)
+_SLOPE = Key("a", number(0.001, 100), "The slope from there.", 2.0)
 
 
 @dataclass(frozen=True)

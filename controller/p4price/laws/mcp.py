@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from p4price.laws.base import Law, Signal, Window, work_scale
+from p4price.laws.base import WINDOW, Law, Signal, work_scale
 from p4price.mechanisms import tofino
 from p4price.mechanisms.keys import Key
 from p4price.mechanisms.values import Values, micros
 
 LOADS = {"moderate": 0.48, "high": 0.88, "overload": 0.98}  # at which codes 1, 2 and 3 begin
 
-_PERIOD = Key("t_avg", Window, "The period, which its senders must be told.", 0.2, "`200ms`")
+_PERIOD = Key("t_avg", WINDOW, "The period, which its senders must be told.", 0.2, "`200ms`")
 
 
 @dataclass(frozen=True)

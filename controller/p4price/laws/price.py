@@ -3,26 +3,23 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from p4price.base import units
-from p4price.base.fields import Wait, ranged
+from p4price.base.fields import Wait
 from p4price.laws.base import Law, MarkingValues, Signal, Traffic
 from p4price.mechanisms import lookups
-from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
+from p4price.mechanisms.keys import Key, PortSettings, QueueSettings, number, packets
 from p4price.mechanisms.loops import PricedLoop, Source
 from p4price.mechanisms.values import Values, fixed
 from p4price.switch import Entry
 from p4price.telemetry import PortReading
 
 GAMMA = Key(
-    "gamma",
-    Annotated[float, ranged(units.parse_number, 1e-9, 100)],
-    "γ, per full-size packet. c is the port's rate in packets a second.",
+    "gamma", number(1e-9, 100), "γ, per full-size packet. c is the port's rate in packets a second."
 )
 B0 = Key(
     "b0",
-    Annotated[float, ranged(units.parse_window, -1e9, 1e9)],
+    packets(-1e9),
     "The backlog at which the rule holds the queue.",
     shown="from `target`",
     in_packets=True,
@@ -36,10 +33,7 @@ MAX_RTT = Key(
 )
 # A price is read well at mark rates of 20% to 97%: with this base, prices of 0.03 to 0.5.
 PHI = Key(
-    "phi",
-    Annotated[float, ranged(units.parse_number, 1.00001, 1e12)],
-    "The base φ. Every port on a path must have the same.",
-    1000.0,
+    "phi", number(1.00001, 1e12), "The base φ. Every port on a path must have the same.", 1000.0
 )
 
 
@@ -71,11 +65,14 @@ class PricedLaw(Law):
 
     cure = "Lower gamma, or give only 'target'; `p4price plan` shows the region"
     rule_tofino: ClassVar[tuple[str, ...]] = ()  # the profiles that hold the rule
+    has_b0: ClassVar[bool] = True
 
     # A law's defaults for the rules with state. Gamma times the rate is fixed, to suit any link.
     slope: ClassVar[float] = 10.0
     alpha: ClassVar[float] = 0.002
     meets_floods_only: ClassVar[bool] = False  # the tuner leaves b0 and alpha alone
+
+    _values: PriceValues  # each rule keeps them up to date as it tunes
 
     @classmethod
     def base(cls, queue: QueueSettings) -> float:
@@ -86,10 +83,13 @@ class PricedLaw(Law):
         super().__init__(queue_id, port)
         self.log_phi = math.log(self.base(self.queue))
 
-    def parameters_of(self, held: Values) -> tuple[float | None, float | None]:
-        assert isinstance(held, PriceValues)
-        b0 = None if self.parameters[1] is None else held.free_wait / self.packet_time
-        return held.slope * self.packet_time, b0
+    def values(self) -> PriceValues:
+        return self._values
+
+    def parameters_of(self, values: Values) -> tuple[float | None, float | None]:
+        assert isinstance(values, PriceValues)
+        b0 = values.free_wait / self.packet_time if self.has_b0 else None
+        return values.slope * self.packet_time, b0
 
     def loop(self, traffic: Traffic) -> PricedLoop | None:
         gamma, b0 = self.parameters

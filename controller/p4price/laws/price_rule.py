@@ -3,15 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from p4price.base import units
-from p4price.base.fields import Wait, ranged
 from p4price.base.problems import Problem
-from p4price.laws.base import TARGET, Smoothing, Theta, Traffic, work_scale
+from p4price.laws.base import SMOOTHING, TARGET, THETA, Traffic, work_scale
 from p4price.laws.price import B0, MAX_RTT, PricedLaw, PriceValues
 from p4price.mechanisms import tofino
-from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
+from p4price.mechanisms.keys import Key, PortSettings, QueueSettings, number, period
 from p4price.mechanisms.lookups import BIT_CHANCE_TABLE, decay_entries
 from p4price.mechanisms.loops import PricedLoop
 from p4price.mechanisms.values import fixed, micros
@@ -28,19 +26,19 @@ _LONGEST_LEVEL = 15.0  # seconds; the switch holds 16.8
 
 _ALPHA = Key(
     "alpha",
-    Annotated[float, ranged(units.parse_number, 1e-5, 10)],
+    number(1e-5, 10),
     "The weight of the backlog, per millisecond.",
     shown=f"{PricedLaw.alpha}",
 )
-_DELTA = Key("delta", Smoothing, "The weight of each millisecond in the average arrival rate.", 0.1)
+_DELTA = Key("delta", SMOOTHING, "The weight of each millisecond in the average arrival rate.", 0.1)
 _PERIOD = Key(
     "period",
-    Annotated[Wait, ranged(units.parse_time, 16e-6, 1, units.format_time)],
+    period(16e-6, 1),
     "The time between updates, rounded to a power of two of µs.",
     _PAPER_PERIOD,
     "`1ms`",
 )
-_THETA = Key("theta", Theta, "The share of the rate that the rule takes as capacity.", 1.0)
+_THETA = Key("theta", THETA, "The share of the rate that the rule takes as capacity.", 1.0)
 _PC1_THETA = replace(_THETA, default=0.85)
 
 
@@ -85,33 +83,26 @@ class Pc1(PricedLaw):
     values_type = RuleValues
     keys: ClassVar[tuple[Key, ...]] = (_DELTA, _PERIOD, _PC1_THETA)
     rule_tofino = (tofino.PRICES,)
+    has_b0 = False
+
+    _values: RuleValues
 
     def __init__(self, queue_id: int, port: PortSettings) -> None:
         super().__init__(queue_id, port)
         queue = self.queue
-        self._period = (1 << round(math.log2(_PERIOD.of(queue) * 1e6))) / 1e6
-        self._delta = 1 - (1 - _DELTA.of(queue)) ** (self._period / _PAPER_PERIOD)
-        slope = queue.gamma / self.packet_time if queue.gamma else self.slope
-        self._terms = Rule(slope, 0, 0, _PC1_THETA.of(queue))
-
-    def values(self) -> RuleValues:
-        slope, alpha, free_wait, theta = self._terms
-        return RuleValues(
+        seconds = (1 << round(math.log2(_PERIOD.of(queue) * 1e6))) / 1e6
+        self._values = RuleValues(
             *self.classic,
             signal=self.signal.number,
             log_phi=self.log_phi,
-            slope=slope,
-            free_wait=free_wait,
+            slope=queue.gamma / self.packet_time if queue.gamma else self.slope,
+            free_wait=0,
             rate=self.rate,
-            period=self._period,
-            delta=self._delta,
-            alpha=alpha,
-            theta=theta,
+            period=seconds,
+            delta=1 - (1 - _DELTA.of(queue)) ** (seconds / _PAPER_PERIOD),
+            alpha=0,
+            theta=_PC1_THETA.of(queue),
         )
-
-    @property
-    def parameters(self) -> tuple[float, float | None]:
-        return self._terms.slope * self.packet_time, None
 
 
 class Pc3(Pc1):
@@ -119,6 +110,7 @@ class Pc3(Pc1):
     summary = "Each period, λ ← [λ + γ (`alpha` (b − b0) + y − θc)]⁺."
     keys = (TARGET, B0, MAX_RTT, _ALPHA, _DELTA, _PERIOD, _THETA)
     tuned_unless = ("gamma", "b0", "theta")
+    has_b0 = True
 
     @classmethod
     def conflicts(cls, queue: QueueSettings) -> Iterator[Problem]:
@@ -129,7 +121,8 @@ class Pc3(Pc1):
     def __init__(self, queue_id: int, port: PortSettings) -> None:
         super().__init__(queue_id, port)
         alpha = _ALPHA.of(self.queue, self.alpha) / _PAPER_PERIOD
-        self._terms = Rule(self._terms.slope, alpha, self.target, _THETA.of(self.queue))
+        theta = _THETA.of(self.queue)
+        self._values = replace(self._values, alpha=alpha, free_wait=self.target, theta=theta)
         self._goal = self._make_goal() if self.is_tuned(self.queue) else None
         if self._goal:
             self._take(self._goal, rule_tuner.RuleTuning())
@@ -138,10 +131,6 @@ class Pc3(Pc1):
     def target(self) -> float:
         b0: float | None = self.queue.b0
         return self.target_or_default if b0 is None else b0 * self.packet_time
-
-    @property
-    def parameters(self) -> tuple[float, float]:
-        return self._terms.slope * self.packet_time, self._terms.free_wait / self.packet_time
 
     def resume(self, held: RuleValues) -> None:
         if self._goal:
@@ -156,7 +145,7 @@ class Pc3(Pc1):
 
     def loop(self, traffic: Traffic) -> PricedLoop | None:
         loop = super().loop(traffic)
-        return loop and replace(loop, alpha=self._terms.alpha)
+        return loop and replace(loop, alpha=self._values.alpha)
 
     @property
     def _has_backed_off(self) -> bool:
@@ -167,8 +156,8 @@ class Pc3(Pc1):
         # The defaults suit round trips up to the default, with as much again in the queue.
         longest = max(MAX_RTT.of(self.queue, DEFAULT_MAX_RTT), DEFAULT_MAX_RTT, target)
         pace = DEFAULT_MAX_RTT / longest
-        slope = self._terms.slope * pace
-        alpha = self._terms.alpha * (pace if self.queue.alpha is None else 1)
+        slope = self._values.slope * pace
+        alpha = self._values.alpha * (pace if self.queue.alpha is None else 1)
         max_price = min(self.max_price or FLOOD_PRICE / self.log_phi, _LONGEST_LEVEL * slope)
         return RuleGoal(
             target, slope, alpha, max_price, longest, self.packet_time, self.meets_floods_only
@@ -176,4 +165,4 @@ class Pc3(Pc1):
 
     def _take(self, goal: RuleGoal, tuning: rule_tuner.RuleTuning) -> None:
         self._tuning = tuning
-        self._terms = rule_tuner.rule(goal, tuning)
+        self._values = replace(self._values, **rule_tuner.rule(goal, tuning)._asdict())

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated
 
-from p4price.base import units
-from p4price.base.fields import Flag, ranged
+from p4price.base.fields import Flag
 from p4price.base.problems import Problem
-from p4price.laws.base import TARGET, Law, MarkingValues, Share, Smoothing, Traffic
-from p4price.mechanisms.keys import Key, QueueSettings, given
+from p4price.laws.base import SHARE, SMOOTHING, TARGET, Law, MarkingValues, Traffic
+from p4price.mechanisms.keys import Key, QueueSettings, given, packets
 from p4price.mechanisms.lookups import CERTAIN, decay_entries
 from p4price.mechanisms.loops import Loop, RedLoop
 from p4price.mechanisms.values import fixed
@@ -18,15 +16,14 @@ from p4price.switch import Entry
 _DECAY = ("red.decay.shares", "red.decay.set_share")
 _AVERAGING_TIME = 0.02  # longer, and the lag rocks the queue of a priced flow
 
-_Packets = Annotated[float, ranged(units.parse_window, 0, 1e9)]
 _THRESHOLDS = (
-    Key("min_th", _Packets, "The average backlog at which marks begin.", None, "½ target", True),
-    Key("max_th", _Packets, "Given together with `min_th`.", None, "1½ targets", True),
+    Key("min_th", packets(0), "The average backlog at which marks begin.", None, "½ target", True),
+    Key("max_th", packets(0), "Given together with `min_th`.", None, "1½ targets", True),
 )
-_MAX_P = Key("max_p", Share, "The chance of a mark at `max_th`.", 0.1)
+_MAX_P = Key("max_p", SHARE, "The chance of a mark at `max_th`.", 0.1)
 _WQ = Key(
     "wq",
-    Smoothing,
+    SMOOTHING,
     "The weight of each packet in the average backlog.",
     shown="an average over about 20 ms",
 )

@@ -1,13 +1,10 @@
 """The virtual queue. Given no `limit` or `theta`, it is tuned so that its target is a ceiling."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from p4price.base import units
-from p4price.base.fields import ranged
-from p4price.laws.base import TARGET, Law, MarkingValues, Theta, work_scale
+from p4price.laws.base import TARGET, THETA, Law, MarkingValues, work_scale
 from p4price.mechanisms import tofino
-from p4price.mechanisms.keys import Key
+from p4price.mechanisms.keys import Key, packets
 from p4price.mechanisms.values import fixed
 from p4price.telemetry import PortReading
 from p4price.tuner import LONGEST_INTERVAL, clamp
@@ -21,13 +18,9 @@ _RISE = 0.004
 _LONGEST_FALL = 0.25  # seconds of one excursion, so that a flood cannot wind theta down
 
 _LIMIT = Key(
-    "limit",
-    Annotated[float, ranged(units.parse_window, 1, 1e9)],
-    "B. The virtual queue holds θB.",
-    shown="from `target`",
-    in_packets=True,
+    "limit", packets(1), "B. The virtual queue holds θB.", shown="from `target`", in_packets=True
 )
-_THETA = Key("theta", Theta, "The share of the rate at which it drains.", _MOST_THETA)
+_THETA = Key("theta", THETA, "The share of the rate at which it drains.", _MOST_THETA)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """A key of a file, declared once: its model field and its row in the docs both come from here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, get_args
+from typing import Annotated, Any, Protocol, get_args
 
 from pydantic import BeforeValidator, create_model
 
+from p4price.base import units
+from p4price.base.fields import Wait, ranged
 from p4price.base.model import ModelT
 
 
@@ -23,6 +25,18 @@ class Key:
         """As given; else `usual`, for a default that depends on the port; else the default."""
         given = getattr(settings, self.name)
         return given if given is not None else self.default if usual is None else usual
+
+
+def number(low: float, high: float, parse: Callable[[str], float] = units.parse_number) -> Any:
+    return Annotated[float, ranged(parse, low, high)]
+
+
+def packets(least: float) -> Any:
+    return number(least, 1e9, units.parse_window)
+
+
+def period(shortest: float, longest: float = 8) -> Any:
+    return Annotated[Wait, ranged(units.parse_time, shortest, longest, units.format_time)]
 
 
 class QueueSettings(Protocol):

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from p4price.base import units
-from p4price.base.fields import Flag, Wait, ranged
+from p4price.base.fields import Flag
 from p4price.mechanisms import tofino
 from p4price.mechanisms.alarms import Alarm
-from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
+from p4price.mechanisms.keys import Key, PortSettings, QueueSettings, number, period
 from p4price.mechanisms.values import Values, micros
 from p4price.queueing.flows import FlowCounter, Timer, Vectors
 from p4price.switch import Cell, Count
@@ -19,12 +18,11 @@ SERVICE_TABLE = "port_services"
 _MOST_BYTES = (1 << 31) - 1  # the pipeline takes a backlog from two counts that wrap
 _FIRST_FLOWS = (1, 4)  # what the dissertation assumes at the start
 
-Ratio = Annotated[float, ranged(units.parse_number, 0.01, 1000)]
-_Interval = Annotated[Wait, ranged(units.parse_time, 0.01, 8, units.format_time)]
-_UPDATE = Key("update", _Interval, "T, the time between new rates and limits.", 0.4, "`400ms`")
+RATIO = number(0.01, 1000)
+_UPDATE = Key("update", period(0.01), "T, the time between new rates and limits.", 0.4, "`400ms`")
 _EXPIRY = Key(
     "expiry",
-    _Interval,
+    period(0.01),
     "E, how long a silent flow stays counted. It lasts at least five of the controller's steps, "
     "which in real time is 100 ms.",
     1.0,
@@ -140,19 +138,13 @@ class Service:
         self.k = self.ratio(port.queue)
         self.parts: tuple[Part, ...] = ()
         self.basis = Basis(())
+        self.alarms: tuple[Alarm, ...] = ()
         self._vectors = vectors
         queues = [queue_id(number, index) for index in range(len(self.classes) or 1)]
         self._counter = FlowCounter(queues, vectors, _EXPIRY.of(port.queue))
         self._timer = Timer(_UPDATE.of(port.queue))
+        self.interval = min(self._timer.period, self._counter.timer.period)
         self.update()
-
-    @property
-    def interval(self) -> float:
-        return min(self._timer.period, self._counter.timer.period)
-
-    @property
-    def alarms(self) -> tuple[Alarm, ...]:
-        return ()
 
     def values(self) -> CountingValues:
         counts_acks = _COUNT_ACKS.of(self.port.queue)

@@ -12,11 +12,11 @@ from p4price.mechanisms.keys import Key, PortSettings, QueueSettings
 from p4price.mechanisms.values import DscpSet, micros
 from p4price.queueing.base import (
     COUNTING_KEYS,
+    RATIO,
     Basis,
     ClassValues,
     CountingValues,
     Part,
-    Ratio,
     Service,
 )
 from p4price.queueing.dscps import DEFAULT_DELAY_DSCPS, DelayDscps, dscp_set
@@ -77,9 +77,9 @@ class RateDelay(Service):
     summary = "Two queues: class R gets more rate, and class D a bound on its delay."
     values_type = RateDelayValues
     keys: ClassVar[tuple[Key, ...]] = (
-        Key("k", Ratio, "A class R flow's rate over a class D flow's.", 2.0),
+        Key("k", RATIO, "A class R flow's rate over a class D flow's.", 2.0),
         _D,
-        Key("k_range", span(Ratio, "[1, 4]"), f"In place of `k`: {_TUNED}"),
+        Key("k_range", span(RATIO, "[1, 4]"), f"In place of `k`: {_TUNED}"),
         Key("d_range", span(Wait, "[10ms, 50ms]"), f"In place of `d`: {_TUNED}"),
         _D_LOSS,
         DELAY_DSCPS,
@@ -112,10 +112,6 @@ class RateDelay(Service):
         self._unseen: list[PortReading] = []  # class D's, since the last update
         super().__init__(number, port, vectors)
 
-    @property
-    def alarms(self) -> tuple[Alarm, ...]:
-        return (Alarm.CLASS_D_LOSS,) if self._tuning.is_stuck else ()
-
     def values(self) -> RateDelayValues:
         d = self.basis.d or 0
         return RateDelayValues(
@@ -136,6 +132,7 @@ class RateDelay(Service):
             self.k, self.d, self._unseen = self._tuning.k, self._tuning.d, []
         super().update()
         self.basis = self.basis._replace(d=self.d)
+        self.alarms = (Alarm.CLASS_D_LOSS,) if self._tuning.is_stuck else ()
 
     def shares(self) -> list[Share]:
         """The pipeline keeps the limits, so the traffic manager's must never bind first."""

@@ -1,7 +1,7 @@
 """TMD: one FIFO, whose buffer is split between the flows in slow start and the rest."""
 
 from p4price.mechanisms.keys import Key
-from p4price.queueing.base import COUNTING_KEYS, ClassValues, Part, Ratio, Service
+from p4price.queueing.base import COUNTING_KEYS, RATIO, ClassValues, Part, Service
 
 
 class SplitBufferValues(ClassValues):
@@ -12,7 +12,7 @@ class SplitBuffer(Service):
     name = "tmd"
     summary = "One queue, whose buffer is split between the flows in slow start and the rest."
     values_type = SplitBufferValues
-    keys = (Key("k", Ratio, "A slow-starting flow's buffer over any other's.", 0.5), *COUNTING_KEYS)
+    keys = (Key("k", RATIO, "A slow-starting flow's buffer over any other's.", 0.5), *COUNTING_KEYS)
     classes = ("other", "slow_start")
     reads_slow_start = True
 

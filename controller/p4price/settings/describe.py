@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from p4price.base.problems import joined
 from p4price.base.units import format_rate, format_time, rough_time
 from p4price.settings.network import Network, Route, SwitchSettings
 from p4price.settings.port import Port
@@ -48,7 +49,7 @@ def _describe_law(queue: Queue) -> str:
     given.pop("max_rtt", None)
     settings += [f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in given.items()]
     if settings:
-        words += f" with {' and '.join(filter(None, (', '.join(settings[:-1]), settings[-1])))}"
+        words += f" with {joined(settings, 'and')}"
     if queue.classic == "same":
         words += ", the same signal for classic flows"
     if queue.max_rtt is not None:

@@ -136,7 +136,9 @@ class Queue(_Keys):
 
     def value(self, name: str) -> Any:
         """As given, or else the default that the queue's law or service declares."""
-        return next((key.of(self) for key in self._declared_keys() if key.name == name), None)
+        law = self.declared_law
+        keys = (*(law.keys if law else ()), *self._service_keys())
+        return next((key.of(self) for key in keys if key.name == name), None)
 
     def implied(self) -> dict[str, Any]:
         """The defaults that a saved run keeps, for keys that were left at None."""
@@ -152,23 +154,15 @@ class Queue(_Keys):
             return self.service != Service.name or self.count_flows
         return key in (LAW.name, SERVICE.name) or self.has_law
 
-    def _declared_keys(self) -> tuple[Key, ...]:
-        law = self.declared_law
-        return *(law.keys if law else ()), *self._service_keys()
-
     def _service_keys(self) -> tuple[Key, ...]:
         return self.declared_service.keys if self.classes or self.count_flows else ()
-
-    def _given(self, *keys: str) -> list[str]:
-        return given(self, keys)
 
     def _problems(self) -> Iterator[Problem]:
         # A written `law: none` may keep its parameters, so that one edit switches a law off.
         if "law" not in self.model_fields_set:
             common = names(key for key in COMMON_KEYS if not key.is_filled)
-            yield from (
-                Problem((key,), _NEEDS_LAW) for key in self._given(*PARAMETERS, *common)[:1]
-            )
+            for key in given(self, (*PARAMETERS, *common))[:1]:
+                yield Problem((key,), _NEEDS_LAW)
         elif law := self.declared_law:
             yield from list(self._foreign_keys(law)) or self._conflicts(law)
         yield from self._service_problems()
@@ -176,26 +170,26 @@ class Queue(_Keys):
     def _foreign_keys(self, law: type[Law]) -> Iterator[Problem]:
         keys = names(law.keys)
         words = f"{law.name} with rule {law.rule}" if law.rule else law.name
-        for key in self._given(*PARAMETERS):
+        for key in given(self, PARAMETERS):
             if key not in keys:
                 yield Problem((key,), f"{words} has no '{key}'; it takes {listed(keys)}")
 
     def _conflicts(self, law: type[Law]) -> Iterator[Problem]:
         yield from law.conflicts(self)
         if self.classic != "coupled":
-            for key in self._given("classic_rtt", "classic_weight"):
+            for key in given(self, ("classic_rtt", "classic_weight")):
                 yield Problem((key,), "this does nothing beside 'classic: same'; remove it")
 
     def _service_problems(self) -> Iterator[Problem]:
         keys, law = names(self._service_keys()), self.declared_law
-        for key in (key for key in self._given(*SERVICE_PARAMETERS) if key not in keys):
+        for key in (key for key in given(self, SERVICE_PARAMETERS) if key not in keys):
             if self.classes:
                 yield Problem((key,), f"{self.service} has no '{key}'; it takes {listed(keys)}")
             elif "service" not in self.model_fields_set:  # as with a written `law: none`
                 fix = f"add 'service: {RateDelay.name}'"
                 yield Problem((key,), f"this does nothing without a service; {fix}")
-        for key in self._given("k", "d"):
-            if self._given(f"{key}_range"):
+        for key in given(self, ("k", "d")):
+            if getattr(self, f"{key}_range"):
                 yield Problem((key,), f"'{key}_range' tunes {key}; give only one of them")
         if self.is_divided and law and (reason := law.not_per_class):
             yield Problem(("law",), f"{self.law} cannot run with {self.service}: it {reason}")

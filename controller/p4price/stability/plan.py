@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 from p4price.base import units
-from p4price.base.fields import Mtu, Rate, Wait, in_order, ranged, whole
+from p4price.base.fields import Mtu, Rate, Wait, Weight, in_order, ranged, whole
 from p4price.base.model import Model
 from p4price.base.problems import Problem, quoted
 from p4price.mechanisms.loops import PricedLoop
@@ -44,7 +44,7 @@ class Request(Model):
     target: Wait | None = None
     gamma: Annotated[float, ranged(units.parse_number, 1e-9, 100)] | None = None
     b0: Annotated[float, ranged(units.parse_window, -1e9, 1e9)] | None = None
-    weight: Annotated[float, ranged(units.parse_number, 0.001, 1e6)] | None = None
+    weight: Weight | None = None
     k: Annotated[float, ranged(units.parse_number, 0.001, 1)] = SENDER_GAIN
     mtu: Mtu = 1500
 

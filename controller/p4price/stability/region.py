@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from p4price.base.units import rough_time
-from p4price.laws import Law, Traffic, make_law
+from p4price.laws import make_law
+from p4price.laws.base import Law, Traffic
 from p4price.settings import Network, Port
 from p4price.tuner import DEFAULT_MAX_RTT, SENDER_GAIN
 

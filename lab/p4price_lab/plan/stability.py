@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
-from p4price.laws import Traffic
+from p4price.laws.base import Traffic
 from p4price.settings import Port
 from p4price.stability.region import instability
 from p4price_hosts.laws import DEFAULT_LAW, sender_laws
