@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 
@@ -14,7 +13,6 @@ from p4price.laws import link_laws
 from p4price.mechanisms.values import Values
 from p4price.queueing import services
 from p4price.settings import Port, reference
-from p4price.switch import WeightedManager
 from p4price.targets.tofino.encoder import TnaEncoder
 from support.tofino import schema_of
 
@@ -24,7 +22,7 @@ QUEUES = [{"law": name} for name in link_laws()] + [{"service": name} for name i
 @pytest.mark.parametrize("queue", QUEUES, ids=str)
 def test_values_are_read_back_unless_the_entry_was_changed(queue):
     port = Port(rate=7.777e9, trusted=False, queue=queue | {"count_flows": True})
-    control = PortControl(2, port, Mock(WeightedManager), allot({2: port}, masks_hash=True)[2])
+    control = PortControl(2, port, allot({2: port}, masks_hash=True)[2])
     encoders = [(v1model_encoder(), 0)]
     if not control.law or control.law.tofino:
         encoders.append((TnaEncoder(schema_of("twin")), 1e-5))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby
 from operator import sub
+from typing import cast
 
 from p4price.base.problems import dotted
 from p4price.control.allotment import allot
@@ -26,7 +27,7 @@ from p4price.laws.base import CHOICE_TABLE
 from p4price.mechanisms.values import Values
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.changes import changed_port
-from p4price.switch import Change, Entry, Switch, TrafficManager, Update
+from p4price.switch import Change, Entry, Switch, TrafficManager, Update, WeightedManager
 from p4price.telemetry import PortReading, read_classes
 from p4price.tuner import LONGEST_INTERVAL
 
@@ -54,9 +55,10 @@ class SwitchController:
         self._encoder = encoder or v1model_encoder()
         self._ledger = ledger
         self._switch = switch
-        self._manager = manager
+        self._can_divide = isinstance(manager, WeightedManager)
+        self._manager = cast(WeightedManager, manager)  # only a divided port asks that much
         self._lock = threading.RLock()
-        self._settings = settings
+        self.settings = settings  # those in force, live changes included
         self._ports: _Ports = {}
         self._ports = self._ports_for(settings)
         self._constants: set[str] = set()  # the static tables that are known to be right
@@ -65,11 +67,6 @@ class SwitchController:
         self._leftovers: list[Update] = []
         self._readings: dict[int, tuple[PortReading, ...]] = {}
         self._wanted(settings, self._ports)
-
-    @property
-    def settings(self) -> SwitchSettings:
-        """Those in force, live changes included."""
-        return self._settings
 
     @property
     def interval(self) -> float:
@@ -89,18 +86,18 @@ class SwitchController:
         """
         with self._lock:
             self._constants.clear()
-            forwarding = () if self._settings.program else FORWARDING_TABLES
+            forwarding = () if self.settings.program else FORWARDING_TABLES
             found = self._read(*self._encoder.port_tables, *self._encoder.present(forwarding))
             if self._ledger:
                 found = self._ledger.ours(found)
                 left_out = {n: Port() for n in self._ledger.ports if n not in self._ports}
-                self._ports = self._ports_for(self._settings.with_ports(left_out))
+                self._ports = self._ports_for(self.settings.with_ports(left_out))
             self._installed = by_key(found)
             known = self._encoder.decode_all([*tuned, *found])
             for port in self._ports.values():
                 port.resume(known)
-            wanted = self._wanted(self._settings, self._ports)
-            written = self._install(self._settings, wanted, self._ports.values())
+            wanted = self._wanted(self.settings, self._ports)
+            written = self._install(self.settings, wanted, self._ports.values())
             return written + self._write(self._take_leftovers())
 
     def gauge(self, wait: Callable[[], float]) -> None:
@@ -108,14 +105,14 @@ class SwitchController:
         before = self._read_ports(0)
         for number, after in self._read_ports(wait()).items():
             if len(after) == len(before[number]):
-                changes = [new - old for new, old in zip(after, before[number], strict=True)]
-                self._ports[number].report_load(changes)
+                changes = list(map(sub, after, before[number]))
+                self._ports[number].report_load(self._manager, changes)
 
     def change(self, port: int, /, **values: object) -> Port:
         """Changes a running port, as in `change(2, gamma=0.01)`, and returns its new settings."""
         with self._lock:
             settings = self.preview(port, values)
-            self.update(self._settings.with_ports({port: settings}))
+            self.update(self.settings.with_ports({port: settings}))
             return settings
 
     def preview(self, port: int, values: Mapping[str, object]) -> Port:
@@ -151,13 +148,13 @@ class SwitchController:
                 with suppress(P4PriceError):  # a switch that has gone is configured on its return
                     self.configure(self.tuned)
                 raise
-            self._settings, self._ports = settings, ports
+            self.settings, self._ports = settings, ports
             return written
 
     def step(self, now: float) -> dict[int, PortState]:
         """Reads every port that has a rate, retunes it, and returns its new state."""
         with self._lock:
-            ports = [self._ports[number] for number in self._settings.rated_ports]
+            ports = [self._ports[number] for number in self.settings.rated_ports]
             readings = self._read_ports(now)
             cells = [cell for port in ports for cell in port.cells(now)]
             counts = dict(
@@ -167,7 +164,9 @@ class SwitchController:
             for port in ports:
                 latest, earlier = readings[port.number], self._readings.get(port.number, ())
                 if len(earlier) == len(latest) and earlier[0].time < now:
-                    port.advance(list(map(sub, latest, earlier)))
+                    changes = list(map(sub, latest, earlier))
+                    port.advance(changes)
+                    port.report_load(self._manager, changes)
                 port.tick(now, counts)
                 updates += self._changes(port)
             self._readings = readings
@@ -177,12 +176,12 @@ class SwitchController:
                 self._stepped.clear()
                 raise
             for port in ports:
-                port.share()
+                port.share(self._manager)
             return {port.number: port.state(readings[port.number]) for port in ports}
 
     def _read_ports(self, now: float) -> dict[int, tuple[PortReading, ...]]:
         divided = {number for number, port in self._ports.items() if port.has_classes}
-        return read_classes(self._switch, self._settings.rated_ports, now, divided)
+        return read_classes(self._switch, self.settings.rated_ports, now, divided)
 
     def _changes(self, port: PortControl) -> list[Update]:
         updates = []
@@ -210,9 +209,14 @@ class SwitchController:
         controls = {}
         masks_hash = self._encoder.masks_flow_hash
         for number, allotment in allot(ports, masks_hash, settings.cleared_dscps or ()).items():
-            kept = old.get(number)
-            if kept is None or (kept.settings, kept.allotment) != (ports[number], allotment):
-                kept = PortControl(number, ports[number], self._manager, allotment)
+            kept, port = old.get(number), ports[number]
+            if port.queue.is_divided and not self._can_divide:
+                raise P4PriceError(
+                    f"port {number}: {port.queue.service} needs two weighted queues, "
+                    "which this switch's traffic manager cannot set"
+                )
+            if kept is None or (kept.settings, kept.allotment) != (port, allotment):
+                kept = PortControl(number, port, allotment)
             controls[number] = kept
         return controls
 
@@ -248,7 +252,7 @@ class SwitchController:
         has_price = any(port.settings.queue.price_rule for port in new_ports)
         written = self._install_constants(has_price)
         for port in new_ports:
-            port.shape()
+            port.shape(self._manager)
         updates = reconcile(self._installed.values(), map(self._kept, wanted))
         # New entries go in before old ones go out, unless their table cannot hold both.
         counts = Counter(table for table, _ in self._installed.keys() | by_key(wanted).keys())
@@ -268,7 +272,7 @@ class SwitchController:
         for _, batch in groupby(first + then, lambda update: update.entry.table):
             written += self._write(list(batch))
         for port in new_ports:
-            port.share()
+            port.share(self._manager)
         if ledger:
             ledger.settle(settings)
         return written

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, get_type_hints
+from typing import Any, ClassVar, get_type_hints
 
 from p4price.errors import InputError, P4PriceError
 from p4price.laws import law_variants
@@ -43,22 +43,18 @@ PRICE_TABLES = ("level_to_log", "price_to_chance")  # the static ones that only 
 Slot = tuple[str, int]  # a table and a queue, which together hold one Values
 
 
-class Layout(NamedTuple):
-    """Of a compiled program."""
-
-    sizes: Mapping[str, int]  # by table
-    widths: Mapping[str, Mapping[str, int]]  # by action, and then by parameter in their order
-
-
 class Encoder(ABC):
     masks_flow_hash: ClassVar[bool] = False  # so that a class's slots must be a power of two
     extra_tables: ClassVar[tuple[str, ...]] = ()  # of a port, beyond PORT_TABLES
+    _static_tables: ClassVar[tuple[str, ...]]  # the same for every setting
     _float: ClassVar[str]  # struct's code for a float in metadata
 
-    def __init__(self, layout: Layout) -> None:
-        self.sizes = layout.sizes
+    def __init__(self, sizes: Mapping[str, int], widths: Mapping[str, Mapping[str, int]]) -> None:
+        """Of a compiled program: each table's size, and each action's parameters in their order."""
+        self.sizes = sizes
         self.port_tables = self.present((*PORT_TABLES, *self.extra_tables))
-        self._widths = layout.widths
+        self.static_tables = self.present(self._static_tables)
+        self._widths = widths
         self._kinds = {kind.action: kind for kind in _VALUES}
 
     @abstractmethod
@@ -86,11 +82,6 @@ class Encoder(ABC):
     def lookups(self, values: Values) -> Sequence[Entry]:
         """Entries that never change, and that ports may share."""
         return ()
-
-    @property
-    @abstractmethod
-    def static_tables(self) -> Sequence[str]:
-        """Those that are the same for every setting."""
 
     @abstractmethod
     def static_entries(self, table: str) -> Iterable[Entry]: ...
@@ -126,6 +117,7 @@ class Encoder(ABC):
 
 
 class V1ModelEncoder(Encoder):
+    _static_tables = STATIC_TABLES
     _float = "d"
 
     def encode(self, queue: int, values: Values) -> list[Entry]:
@@ -139,10 +131,6 @@ class V1ModelEncoder(Encoder):
 
     def lookups(self, values: Values) -> Sequence[Entry]:
         return values.lookups()
-
-    @property
-    def static_tables(self) -> Sequence[str]:
-        return STATIC_TABLES
 
     def static_entries(self, table: str) -> Iterable[Entry]:
         return (entry for entry in static_entries() if entry.table == table)
@@ -162,7 +150,7 @@ def _encoder_for(program: Path, written: int) -> V1ModelEncoder:
         action["name"]: {param["name"]: param["bitwidth"] for param in action["runtime_data"]}
         for action in tree["actions"]
     }
-    return V1ModelEncoder(Layout({table["name"]: table["max_size"] for table in tables}, widths))
+    return V1ModelEncoder({table["name"]: table["max_size"] for table in tables}, widths)
 
 
 def queue_of(entry: Entry) -> int:

@@ -1,7 +1,7 @@
 """The settings that a switch really holds, and how a network file differs from them."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ from p4price.queueing.base import SERVICE_TABLE
 from p4price.queueing.trust import Distrust
 from p4price.settings import Port, Queue, SwitchSettings
 from p4price.settings.describe import describe_port
-from p4price.switch import Entry, QueueLoad, Shape, Share
+from p4price.switch import Entry
 from p4price.telemetry import PORTS
 
 _Limits = tuple[float | None, int]  # a queue's rate in bit/s, and its buffer in bytes
@@ -32,18 +32,6 @@ class Held:
     values: dict[Slot, Values]  # of the entries that a controller wrote, as tuned
 
 
-class _Untouched:
-    """A traffic manager for ports that are only worked out."""
-
-    def shape(self, port: int, shape: Shape) -> None: ...
-
-    def share(self, port: int, shares: Sequence[Share]) -> None: ...
-
-    def observe(self, port: int, packets_per_s: float, mean_frame_bytes: float) -> None: ...
-
-    def observe_queues(self, port: int, loads: Sequence[QueueLoad]) -> None: ...
-
-
 def read_held(
     name: str, client: Recorder, file: SwitchSettings, limits: Mapping[int, _Limits] | None
 ) -> Held:
@@ -54,7 +42,7 @@ def read_held(
     numbers = sorted({*stated, *file.ports, *(limits or ()), *(q % PORTS for _, q in installed)})
     ports = {number: stated.get(number, Port()) for number in numbers}
     parts = allot(ports, encoder.masks_flow_hash)
-    controls = [PortControl(n, ports[n], _Untouched(), part) for n, part in parts.items()]
+    controls = [PortControl(n, ports[n], part) for n, part in parts.items()]
     installed |= _read(client, {law.values_type.table for one in controls for law in one.laws})
 
     held = Held({}, {}, [*_forwarding_notes(name, client, file)], {})

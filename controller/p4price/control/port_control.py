@@ -2,20 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 from p4price.control.allotment import Allotment
 from p4price.control.class_laws import ClassLaws
 from p4price.control.encoder import Slot
-from p4price.errors import P4PriceError
 from p4price.laws import Law, make_law
 from p4price.mechanisms.alarms import Alarm
 from p4price.mechanisms.values import Values
 from p4price.queueing.base import SERVICE_TABLE, CountingValues
 from p4price.queueing.rate_delay import RateDelay
 from p4price.settings import Port
-from p4price.switch import Cell, Count, QueueLoad, Shape, TrafficManager, WeightedManager
+from p4price.switch import Cell, Count, QueueLoad, Shape, WeightedManager
 from p4price.telemetry import PortReading, total
 from p4price.tuner import LONGEST_INTERVAL
 
@@ -45,19 +42,10 @@ class PortState:
     d: float | None = None
 
 
-class _Divided(NamedTuple):
-    """What a port has if each class has a queue of its own."""
-
-    service: RateDelay
-    manager: WeightedManager
-
-
 class PortControl:
     """Making one changes nothing. A live change makes another, which succeeds this one."""
 
-    def __init__(
-        self, number: int, settings: Port, manager: TrafficManager, allotment: Allotment
-    ) -> None:
+    def __init__(self, number: int, settings: Port, allotment: Allotment) -> None:
         self.number = number
         self.settings = settings
         self.allotment = allotment
@@ -65,20 +53,15 @@ class PortControl:
         kind, vectors = settings.queue.declared_service, allotment.vectors
         self.service = kind(number, settings, vectors) if vectors else None
         self.has_classes = bool(settings.queue.classes)
-        self._manager = manager
+        self._divider = self.service if isinstance(self.service, RateDelay) else None
         self._shape = Shape(settings.rate, settings.buffer_bytes, settings.frame_bytes)
         self._keeps_queues = False
         self._has_new_shares = False
-        self._divided: _Divided | None = None
         self._class_laws: ClassLaws | None = None
-        if isinstance(self.service, RateDelay):
-            if not isinstance(manager, WeightedManager):
-                raise P4PriceError(
-                    f"port {number}: {settings.queue.service} needs two weighted queues, "
-                    "which this switch's traffic manager cannot set"
-                )
-            self._divided = _Divided(self.service, manager)
-            self._class_laws = ClassLaws(settings, self.service, self.law) if self.law else None
+        if self._divider and self.law:
+            self._class_laws = ClassLaws(settings, self._divider, self.law)
+        intervals = (part.interval for part in (self.service, *self.laws) if part)
+        self.interval = min((LONGEST_INTERVAL, *intervals))
 
     @property
     def laws(self) -> Sequence[Law]:
@@ -86,11 +69,6 @@ class PortControl:
         if self._class_laws:
             return self._class_laws.laws
         return [self.law] if self.law else []
-
-    @cached_property
-    def interval(self) -> float:
-        longest = self.service.interval if self.service else LONGEST_INTERVAL
-        return min(longest, LONGEST_INTERVAL, *(law.interval for law in self.laws))
 
     def tuned(self) -> list[Setting]:
         """Those that tuning may rewrite."""
@@ -123,21 +101,20 @@ class PortControl:
         self.resume({(values.table, queue): values for queue, values in old.retuned()})
         if self.service and old.service:
             self.service.succeed(old.service)
-        is_divided = self.settings.queue.is_divided and old.settings.queue.is_divided
-        self._keeps_queues = is_divided and self._shape == old._shape
+        self._keeps_queues = bool(self._divider and old._divider) and self._shape == old._shape
 
-    def shape(self) -> None:
+    def shape(self, manager: WeightedManager) -> None:
         """Comes before the entries are written, and `share` after them."""
         if not self._keeps_queues:  # shaping would merge the classes' queues for a moment
-            self._manager.shape(self.number, self._shape)
-            self._has_new_shares = True
-            self.share()  # class D's queue must be there before a packet asks for it
+            manager.shape(self.number, self._shape)
+            if self._divider:  # class D's queue must be there before a packet asks for it
+                manager.share(self.number, self._divider.shares())
         self._keeps_queues = False
         self._has_new_shares = True
 
-    def share(self) -> None:
-        if self._has_new_shares and self._divided:
-            self._divided.manager.share(self.number, self._divided.service.shares())
+    def share(self, manager: WeightedManager) -> None:
+        if self._has_new_shares and self._divider:
+            manager.share(self.number, self._divider.shares())
         self._has_new_shares = False
 
     def advance(self, changes: Sequence[PortReading]) -> None:
@@ -148,17 +125,14 @@ class PortControl:
             self._class_laws.advance(changes)
         elif self.law:
             self.law.advance(total(changes))
-        self.report_load(changes)
 
-    def report_load(self, changes: Sequence[PortReading]) -> None:
-        if self._divided:
-            self._divided.manager.observe_queues(self.number, list(map(self._load, changes)))
+    def report_load(self, manager: WeightedManager, changes: Sequence[PortReading]) -> None:
+        if self._divider:
+            manager.observe_queues(self.number, list(map(self._load, changes)))
         else:
-            self.observe(total(changes))
-
-    def observe(self, change: PortReading) -> None:
-        mean_frame_bytes = change.sent_bytes / max(change.sent_packets, 1)
-        self._manager.observe(self.number, change.sent_packets / change.time, mean_frame_bytes)
+            change = total(changes)
+            mean_frame_bytes = change.sent_bytes / max(change.sent_packets, 1)
+            manager.observe(self.number, change.sent_packets / change.time, mean_frame_bytes)
 
     def cells(self, now: float) -> list[Cell]:
         """The counters that `tick` will need."""

@@ -59,8 +59,8 @@ def static_entries() -> tuple[Entry, ...]:
         if mark > 0
     )
     buckets = (
-        Entry("delay_buckets", (_prefix(low, high - low, WAIT_BITS),), "count_delay", (bucket,))
-        for bucket, (low, high) in enumerate(pairwise(DELAY_BUCKET_EDGES_US))
+        Entry("delay_buckets", (prefix_of(range(*edges), WAIT_BITS),), "count_delay", (bucket,))
+        for bucket, edges in enumerate(pairwise(DELAY_BUCKET_EDGES_US))
     )
     return (*levels, *chances, *buckets)
 
@@ -98,18 +98,17 @@ def decay_entries(table: str, action: str, weight: int) -> tuple[Entry, ...]:
 
 def cover(fit: Callable[[int, int], _Value | None], bits: int) -> Iterator[tuple[Prefix, _Value]]:
     """The shortest prefixes for which `fit` gives one value that serves the whole range."""
-    ranges = [(0, 1 << bits)]
+    ranges = [range(1 << bits)]
     while ranges:
-        low, size = ranges.pop()
-        value = fit(low, low + size - 1)
-        if value is not None:
-            yield _prefix(low, size, bits), value
-        elif size > 1:
-            ranges += [(low + size // 2, size // 2), (low, size // 2)]
+        keys = ranges.pop()
+        if (value := fit(keys[0], keys[-1])) is not None:
+            yield prefix_of(keys, bits), value
+        elif half := len(keys) // 2:
+            ranges += [keys[half:], keys[:half]]
 
 
-def _prefix(low: int, size: int, bits: int) -> Prefix:
-    return Prefix(low, bits - size.bit_length() + 1)
+def prefix_of(keys: range, bits: int) -> Prefix:
+    return Prefix(keys.start, bits - len(keys).bit_length() + 1)
 
 
 def _fit_log(low: int, high: int) -> int | None:

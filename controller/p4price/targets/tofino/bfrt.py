@@ -4,7 +4,8 @@ The ids of tables and fields are asked of the switch, so they may change between
 """
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import grpc
@@ -53,10 +54,8 @@ class BfRuntime:
         request = bfrt.GetForwardingPipelineConfigRequest(
             device_id=self._device_id, client_id=self._client_id
         )
-        try:
+        with self._doing("asking for its programs"):
             reply = self._stub.GetForwardingPipelineConfig(request, timeout=_TIMEOUT)
-        except grpc.RpcError as error:
-            raise self._failure("asking for its programs", error) from error
         return [config.p4_name for config in reply.config if config.p4_name != _NO_PROGRAM]
 
     def modify(
@@ -74,11 +73,9 @@ class BfRuntime:
             else:
                 field.stream = _bytes(value)
         update = bfrt.Update(type=bfrt.Update.MODIFY, entity=bfrt.Entity(table_entry=entry))
-        try:
-            request = bfrt.WriteRequest(updates=[update], **self._head(pipe))
+        request = bfrt.WriteRequest(updates=[update], **self._head(pipe))
+        with self._doing(f"writing {table}"):
             self._stub.Write(request, timeout=_TIMEOUT)
-        except grpc.RpcError as error:
-            raise self._failure(f"writing {table}", error) from error
 
     def read(
         self, table: str, keys: Sequence[Row], names: Sequence[str], pipe: int = ALL_PIPES
@@ -124,17 +121,19 @@ class BfRuntime:
 
     def _read(self, entities: Sequence[bfrt.Entity], pipe: int, task: str) -> list[bfrt.Entity]:
         request = bfrt.ReadRequest(entities=entities, **self._head(pipe))
-        try:
+        with self._doing(task):
             replies = self._stub.Read(request, timeout=_TIMEOUT)
             return [entity for reply in replies for entity in reply.entities]
-        except grpc.RpcError as error:
-            raise self._failure(task, error) from error
 
-    def _failure(self, task: str, error: Any) -> P4PriceError:
-        is_silent = error.code() == grpc.StatusCode.UNAVAILABLE
-        hint = "Check bfrt_port." if is_silent else "Check device_id, chip and p4_name."
-        reason = f"{error.code().name}: {error.details()}"
-        return P4PriceError(f"{self._label}: {task} failed ({reason}). {hint}")
+    @contextmanager
+    def _doing(self, task: str) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            is_silent = error.code() == grpc.StatusCode.UNAVAILABLE
+            hint = "Check bfrt_port." if is_silent else "Check device_id, chip and p4_name."
+            reason = f"{error.code().name}: {error.details()}"
+            raise P4PriceError(f"{self._label}: {task} failed ({reason}). {hint}") from error
 
 
 def _bytes(value: Value) -> bytes:

@@ -1,13 +1,11 @@
 """A session with bf_switchd: P4Runtime for the tables, and BF Runtime for the queues."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from p4price.base.addresses import join_address, split_address
 from p4price.base.problems import listed
-from p4price.control.encoder import Encoder
 from p4price.control.forwarding import FORWARDING_TABLES
 from p4price.control.reconcile import reconcile
 from p4price.errors import InputError, OccupiedError, P4PriceError
@@ -15,7 +13,7 @@ from p4price.laws.base import CHOICE_TABLE
 from p4price.pipeline import Pipeline
 from p4price.settings import SwitchSettings
 from p4price.settings.tofino import CHIPS
-from p4price.switch import Cell, Count, Entry, Update
+from p4price.switch import Cell, Count, Entry, Switch, Update
 from p4price.targets.p4runtime.client import RECORD_TABLE, Client
 from p4price.targets.p4runtime.programs import signatures
 from p4price.targets.tofino import pages
@@ -44,7 +42,9 @@ class TofinoClient(Client):
             self.label, address, settings.device_id, tofino.p4_name, chip.prefix
         )
         queues = TofinoManager(self.label, self._runtime, chip)
-        self.manager = TofinoSwitch(_AsItIs(self), self._schema, queues, chip.gap_bytes)
+        as_it_is = cast(Switch, super())  # the chip's own tables and counters
+        self.manager = TofinoSwitch(as_it_is, self._schema, queues, chip.gap_bytes)
+        self.encoder = self.manager.encoder
 
     def check_unseen_program(self) -> None:
         """For a chip that shows P4Runtime no program. Its name would not prove that one is ours."""
@@ -58,10 +58,6 @@ class TofinoClient(Client):
     def close(self) -> None:
         self._runtime.close()
         super().close()
-
-    @cached_property
-    def encoder(self) -> Encoder:
-        return self.manager.encoder
 
     def read_entries(self, table: str) -> list[Entry]:
         return self.manager.read_entries(table)
@@ -80,7 +76,7 @@ class TofinoClient(Client):
 
     def write_record(self, record: bytes) -> None:
         wanted = pages.split(record, self._schema.blank_entry(RECORD_TABLE, 0))
-        Client.write(self, reconcile(self._pages(), wanted))  # one request, which PI keeps whole
+        super().write(reconcile(self._pages(), wanted))  # one request, which PI keeps whole
 
     def _is_record(self, entry: Entry) -> bool:
         return pages.is_page(entry)
@@ -121,19 +117,3 @@ def open_tofino(name: str, settings: SwitchSettings) -> TofinoClient:
 def _actions(signature: Any) -> object:
     """A queue's number is wider in a program with classes, so the keys may differ."""
     return signature[1]
-
-
-class _AsItIs:
-    """The chip's own tables and counters."""
-
-    def __init__(self, client: Client) -> None:
-        self._client = client
-
-    def read_entries(self, table: str) -> list[Entry]:
-        return self._client.read_as_written(table)
-
-    def read_counters(self, cells: Sequence[Cell]) -> list[Count]:
-        return Client.read_counters(self._client, cells)
-
-    def write(self, updates: Sequence[Update]) -> None:
-        Client.write(self._client, updates)

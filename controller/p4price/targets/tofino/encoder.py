@@ -1,9 +1,9 @@
 """The mechanisms' values as entries of p4src/tna, which works in bytes, ns and logarithms."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from p4price.control.encoder import PORT_TABLES, Encoder, Layout
+from p4price.control.encoder import PORT_TABLES, Encoder
 from p4price.errors import InputError, P4PriceError
 from p4price.laws.backlog import BacklogValues, Pc2
 from p4price.laws.base import Choice, MarkingValues, Signal
@@ -11,6 +11,7 @@ from p4price.laws.mcp import LOADS, LoadCode, LoadCodeValues
 from p4price.laws.price import PriceValues
 from p4price.laws.price_rule import Pc1, RuleValues
 from p4price.laws.virtual_queue import VirtualQueue, VirtualQueueValues
+from p4price.mechanisms.lookups import prefix_of
 from p4price.mechanisms.values import Values, fixed
 from p4price.queueing.base import CountingValues
 from p4price.queueing.dscps import dscps_in
@@ -58,6 +59,7 @@ class TnaEncoder(Encoder):
 
     masks_flow_hash = True
     extra_tables = _EXTRA_TABLES
+    _static_tables = _STATIC_TABLES
     _float = "f"
 
     def __init__(self, schema: Schema) -> None:
@@ -70,7 +72,7 @@ class TnaEncoder(Encoder):
             }
             for action in p4info.actions
         }
-        super().__init__(Layout({t.preamble.name: t.size for t in p4info.tables}, widths))
+        super().__init__({table.preamble.name: table.size for table in p4info.tables}, widths)
         self._kinds |= dict.fromkeys(_CHOICES.values(), Choice)
         self.queue_ids: int = next(c.size for c in p4info.counters if c.preamble.name == "sent")
 
@@ -94,10 +96,6 @@ class TnaEncoder(Encoder):
     def unpack(self, entry: Entry) -> Values | None:
         values = super().unpack(entry)
         return values and _rounded(values)
-
-    @property
-    def static_tables(self) -> Sequence[str]:
-        return self.present(_STATIC_TABLES)
 
     def static_entries(self, table: str) -> Iterable[Entry]:
         return lookups.entries_of(table, self.queue_ids)
@@ -177,7 +175,7 @@ def _rule(queue: int, values: RuleValues) -> Iterator[_Row]:
 
     for span in lookups.octaves(1, _COUNTED_PERIODS, 4):
         periods = (span[0] + span[-1]) / 2
-        elapsed = lookups.prefix_of(range(span.start * ticks, span.stop * ticks))
+        elapsed = prefix_of(range(span.start * ticks, span.stop * ticks), WORD_BITS)
         yield settle(elapsed, periods * allowance - truncated, periods * alpha * 1e-9 / unit)
     yield settle(Prefix(0, 0), _MOST_LEVEL, 0)
     yield _own(queue, values, **_priced(queue, values), period_mask=-ticks & _WORD, shift=shift)

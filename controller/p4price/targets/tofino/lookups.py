@@ -5,9 +5,9 @@ rounded more finely (0.39%) than on v1model, and both chances stay within 2%.
 """
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from itertools import pairwise
 
 from p4price.mechanisms.lookups import (
     CERTAIN,
@@ -15,6 +15,7 @@ from p4price.mechanisms.lookups import (
     LOG_STEPS_PER_OCTAVE,
     cover,
     fit_chance,
+    prefix_of,
 )
 from p4price.switch import Entry, Prefix
 from p4price.telemetry import DELAY_BUCKET_EDGES_US
@@ -59,10 +60,6 @@ def octaves(first: int, end: int, kept_bits: int) -> Iterator[range]:
         first += size
 
 
-def prefix_of(numbers: range, bits: int = WORD_BITS) -> Prefix:
-    return Prefix(numbers.start, bits - len(numbers).bit_length() + 1)
-
-
 @cache
 def entries_of(table: str, queue_ids: int) -> tuple[Entry, ...]:
     """A control's tables and actions have its instance's name before their own."""
@@ -82,7 +79,7 @@ def _log(value: float, bias: int = 0) -> int:
 
 def _logs(action: str, end: int, kept_bits: int) -> _Rows:
     return [
-        (prefix_of(span), action, _log(math.sqrt(span[0] * span[-1])))
+        (prefix_of(span, WORD_BITS), action, _log(math.sqrt(span[0] * span[-1])))
         for span in octaves(1, end, kept_bits)
     ]
 
@@ -125,14 +122,13 @@ def _products() -> _Rows:
 
 
 def _buckets(queue_ids: int) -> _Rows:
-    edges = [*(1000 * edge for edge in BUCKET_EDGES_US), 1 << WORD_BITS]
-    rows: _Rows = []
-    for bucket, (low, end) in enumerate(pairwise(edges)):
-        while low < end:
-            size = min(low & -low or 1 << WORD_BITS, 1 << (end - low).bit_length() - 1)
-            rows.append((prefix_of(range(low, low + size)), "count_delay", bucket * queue_ids))
-            low += size
-    return rows
+    edges = [1000 * edge for edge in BUCKET_EDGES_US]
+
+    def fit(low: int, high: int) -> int | None:
+        first, last = (bisect(edges, wait) - 1 for wait in (low, high))
+        return first if first == last else None
+
+    return [(prefix, "count_delay", bucket * queue_ids) for prefix, bucket in cover(fit, WORD_BITS)]
 
 
 _TABLES: dict[str, Callable[[], _Rows]] = {

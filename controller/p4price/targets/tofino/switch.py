@@ -1,7 +1,6 @@
 """A Tofino program and its traffic manager, behind the controller's interfaces."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 from p4price.control.encoder import CHOOSING_TABLES, LAW_TABLES, queue_of
 from p4price.laws.backlog import BacklogValues
@@ -17,17 +16,9 @@ from p4price.targets.p4runtime.schema import Schema
 from p4price.targets.tofino import notes
 from p4price.targets.tofino.counters import Counters
 from p4price.targets.tofino.encoder import TnaEncoder, price_per_level
+from p4price.targets.tofino.traffic import TofinoManager
 
 _PRICE_TABLES = (BacklogValues.table, RuleValues.table)
-
-
-class Queues(Protocol):
-    def shape(self, port: int, shape: Shape) -> None: ...
-
-    def share(self, port: int, shares: Sequence[Share]) -> None: ...
-
-    def overflows(self, queues: Sequence[int]) -> Sequence[int]:
-        """The packets that each has turned away so far, by `telemetry.queue_id`."""
 
 
 class TofinoSwitch:
@@ -37,7 +28,7 @@ class TofinoSwitch:
     their limits come from the port's entry.
     """
 
-    def __init__(self, chip: Switch, schema: Schema, queues: Queues, gap_bytes: int) -> None:
+    def __init__(self, chip: Switch, schema: Schema, queues: TofinoManager, gap_bytes: int) -> None:
         self.encoder = TnaEncoder(schema)
         self._chip = chip
         self._queues = queues

@@ -70,6 +70,7 @@ class TofinoManager:
             self._limit(port, index, share.buffer_bytes)
 
     def overflows(self, queues: Sequence[int]) -> list[int]:
+        """The packets that each has turned away so far, by `telemetry.queue_id`."""
         drops = {}
         for pipe, members in groupby(sorted(queues, key=_pipe), key=_pipe):
             held = [q for q in members if q // PORTS < self._place(q % PORTS).queue_count]
