@@ -9,13 +9,15 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Protocol
 
+from pydantic import TypeAdapter
+
 from p4price.base.files import check_format
 from p4price.control.encoder import Encoder
 from p4price.control.reconcile import Key
 from p4price.errors import P4PriceError
 from p4price.settings import Port
 from p4price.settings.origin import Origin
-from p4price.switch import Entry, Prefix
+from p4price.switch import Entry
 
 FORMAT = 1
 
@@ -80,18 +82,13 @@ def _unpack(label: str, packed: bytes) -> Record:
     try:
         fields = json.loads(zlib.decompress(packed))
         check_format(f"the record on {label}", fields["format"], FORMAT)
-        keys = fields["forwarding"]
         return Record(
             Origin(tuple(fields["names"]), fields["digest"]),
             {int(number): Port.model_validate(port) for number, port in fields["ports"].items()},
-            None if keys is None else frozenset(_key(*key) for key in keys),
+            TypeAdapter(frozenset[Key] | None).validate_python(fields["forwarding"]),
         )
     except (zlib.error, ValueError, LookupError, TypeError, AttributeError):
         raise P4PriceError(
             f"{label}: its record of its settings is damaged. "
             "Write them again with `p4price control --replace`."
         ) from None
-
-
-def _key(table: str, match: list[int | list[int]]) -> Key:
-    return table, tuple(part if isinstance(part, int) else Prefix(*part) for part in match)

@@ -55,6 +55,7 @@ class Client:
 
     record_bytes = 1 << 20  # the most that `write_record` takes
     can_load = True
+    _how_to_load = "Load it, or name its compiled file under 'program' as 'json'."  # if we cannot
     _is_ours = True  # and so may be upgraded unasked
     _pads_values = False
 
@@ -183,6 +184,9 @@ class Client:
         return reply.config if reply.HasField("config") else None
 
     def load_pipeline(self) -> None:
+        if not self.can_load:
+            fault = "is not running the program of that P4Info"
+            raise P4PriceError(f"{self.label} {fault}. {self._how_to_load}")
         request = p4rt.SetForwardingPipelineConfigRequest(
             device_id=self._device_id,
             election_id=self._election_id,

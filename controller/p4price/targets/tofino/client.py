@@ -31,11 +31,13 @@ class TofinoClient(Client):
     record_bytes = pages.MOST_BYTES
     # The PI library that the SDE pins is older than P4Runtime's shortest byte strings.
     _pads_values = True
+    _how_to_load = "Load it over P4Runtime."
 
     def __init__(self, name: str, settings: SwitchSettings, pipeline: Pipeline) -> None:
         tofino = settings.tofino
         assert tofino is not None
         super().__init__(name, settings.address, settings.device_id, pipeline)
+        self.can_load = settings.program is None
         chip = CHIPS[tofino.chip]
         address = join_address(split_address(settings.address)[0], tofino.bfrt_port)
         self._runtime = BfRuntime(
@@ -85,15 +87,6 @@ class TofinoClient(Client):
         return [entry for entry in self._read_all(RECORD_TABLE) if pages.is_page(entry)]
 
 
-class _OwnProgramClient(TofinoClient):
-    can_load = False
-
-    def load_pipeline(self) -> None:
-        raise P4PriceError(
-            f"{self.label} is not running the program of that P4Info. Load it over P4Runtime."
-        )
-
-
 def open_tofino(name: str, settings: SwitchSettings) -> TofinoClient:
     assert settings.tofino is not None
     if settings.program is None:
@@ -111,7 +104,7 @@ def open_tofino(name: str, settings: SwitchSettings) -> TofinoClient:
             )
     if not any(counter.preamble.name == "sent" for counter in p4info.counters):
         raise InputError(f"{path} has no counter 'sent'; add --p4runtime-force-std-externs")
-    return _OwnProgramClient(name, settings, Pipeline(Path(path), Path(path)))
+    return TofinoClient(name, settings, Pipeline(Path(path), Path(path)))
 
 
 def _actions(signature: Any) -> object:

@@ -9,7 +9,7 @@ from google.protobuf import text_format
 
 from p4price.base.text import decode, read_bytes
 from p4price.control.encoder import PORT_TABLES
-from p4price.errors import InputError, P4PriceError
+from p4price.errors import InputError
 from p4price.mechanisms.lookups import STATIC_TABLES
 from p4price.pipeline import Pipeline, load_pipeline
 from p4price.proto import p4info_pb2
@@ -30,14 +30,6 @@ class OwnProgramClient(Client):
         self.can_load = program.config is not None
         pipeline = checked_pipeline(program)
         super().__init__(name, settings.address, settings.device_id, pipeline, settings.tls)
-
-    def load_pipeline(self) -> None:
-        if not self.can_load:
-            raise P4PriceError(
-                f"{self.label} is not running the program of that P4Info. "
-                "Load it, or name its compiled file under 'program' as 'json'."
-            )
-        super().load_pipeline()
 
 
 def checked_pipeline(program: Program) -> Pipeline:
