@@ -60,10 +60,9 @@ def stored_in_sockets(host, pid, numbers):
     with libbpf.opened_map(json.loads((host.record / "host.json").read_text())["storage_id"]) as at:
         for number in numbers:
             sock = ctypes.CDLL(None).syscall(PIDFD_GETFD, process, number, 0)
-            value = ctypes.create_string_buffer(libbpf.map_info(at).value_size)
-            libbpf.call("bpf_map_lookup_elem", at, libbpf.key(sock), value)
+            value = libbpf.read_entry(at, sock)
             os.close(sock)
-            yield value.raw
+            yield value
     os.close(process)
 
 

@@ -5,10 +5,13 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+from p4price_hosts.tcp.libbpf import checked
+
 _CLONE_NEWCGROUP = 0x02000000
 _FSOPEN, _FSCONFIG, _FSMOUNT = 430, 431, 432  # the same on every architecture that we run on
 _FSCONFIG_CMD_CREATE = 6
 _CLOSE_ON_EXEC = 1
+_DOING = "opening our cgroup"
 
 
 def open_own_cgroup() -> int:
@@ -21,17 +24,10 @@ def open_own_cgroup() -> int:
 def _open_through_detached_mount() -> int:
     libc = ctypes.CDLL(None, use_errno=True)
     with ExitStack() as stack:
-        _checked(libc.unshare(_CLONE_NEWCGROUP))
-        context = _checked(libc.syscall(_FSOPEN, b"cgroup2", _CLOSE_ON_EXEC))
+        checked(libc.unshare(_CLONE_NEWCGROUP), _DOING)
+        context = checked(libc.syscall(_FSOPEN, b"cgroup2", _CLOSE_ON_EXEC), _DOING)
         stack.callback(os.close, context)
-        _checked(libc.syscall(_FSCONFIG, context, _FSCONFIG_CMD_CREATE, None, None, 0))
-        mount = _checked(libc.syscall(_FSMOUNT, context, _CLOSE_ON_EXEC, 0))
+        checked(libc.syscall(_FSCONFIG, context, _FSCONFIG_CMD_CREATE, None, None, 0), _DOING)
+        mount = checked(libc.syscall(_FSMOUNT, context, _CLOSE_ON_EXEC, 0), _DOING)
         stack.callback(os.close, mount)
         return os.open(".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=mount)
-
-
-def _checked(result: int) -> int:
-    if result < 0:
-        code = ctypes.get_errno()
-        raise OSError(code, f"opening our cgroup: {os.strerror(code)}")
-    return result

@@ -1,6 +1,5 @@
 """The programs of hosts/bpf/command.bpf.c, which price the sockets of one cgroup."""
 
-import ctypes
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -8,14 +7,13 @@ from dataclasses import dataclass
 from p4price_hosts.native import enum_value, ffi
 from p4price_hosts.sender import Sender
 from p4price_hosts.tcp import libbpf
-from p4price_hosts.tcp.build import NAME_PLACEHOLDER, compiled_object
+from p4price_hosts.tcp.build import object_for
 from p4price_hosts.tcp.fallbacks import Fallback
-from p4price_hosts.tcp.leftovers import ALGORITHM_PREFIX
 from p4price_hosts.tcp.loader import explained
 from p4price_hosts.tcp.sockets import Feedback, PricedTcp
 
 _MAP = "p4price_command"
-_LIBRARY_ONLY = b"p4price_hello"  # p4price_tcp does its work here
+_LIBRARY_ONLY = "p4price_hello"  # p4price_tcp does its work here
 # A cgroup below that has programs of its own runs only those: the innermost `exec` wins.
 _ALLOW_OVERRIDE = 1
 
@@ -39,8 +37,7 @@ class Command:
 @contextmanager
 def attached(tcp: PricedTcp, cgroup: int, policy: Policy) -> Iterator[int]:
     """Gives a descriptor for `read_command`. The programs stay for as long as the cgroup."""
-    run = tcp.algorithm.removeprefix(ALGORITHM_PREFIX).encode()
-    image = compiled_object("command").replace(NAME_PLACEHOLDER, run)
+    image = object_for(tcp.algorithm, "command")
     with ExitStack() as stack:
         with explained():
             loaded = stack.enter_context(libbpf.opened_object(image))
@@ -48,25 +45,25 @@ def attached(tcp: PricedTcp, cgroup: int, policy: Policy) -> Iterator[int]:
             with libbpf.opened_map(tcp.storage_id) as storage:
                 libbpf.call("bpf_map__reuse_fd", sockets, storage)
             libbpf.call("bpf_object__load", loaded)
-            descriptor = libbpf.call("bpf_map__fd", libbpf.find_map(loaded, _MAP))
+            descriptor = libbpf.map_descriptor(loaded, _MAP)
             _write(descriptor, policy)
-            _attach_all(loaded, cgroup)
+            for name, (program, hook) in libbpf.programs(loaded).items():
+                if name != _LIBRARY_ONLY:
+                    libbpf.call("bpf_prog_attach", program, cgroup, hook, _ALLOW_OVERRIDE)
         # Sockets that are still closing keep the map, which must not pass for a running command.
         stack.callback(_write, descriptor, Policy(policy.sender, policy.dscp, label=""))
         yield descriptor
 
 
 def read_command(descriptor: int) -> Command:
-    size, own_size = libbpf.map_info(descriptor).value_size, ffi().sizeof("struct command")
-    value = ctypes.create_string_buffer(max(size, own_size))
-    libbpf.call("bpf_map_lookup_elem", descriptor, libbpf.key(0), value)
-    command = ffi().from_buffer("struct command *", value)
+    value, own_size = libbpf.read_entry(descriptor, 0), ffi().sizeof("struct command")
+    command = ffi().from_buffer("struct command *", value.ljust(own_size, b"\0"))
     connections = {
         kind: command.connections[enum_value("feedback", f"FEEDBACK_{kind.name}")]
         for kind in Feedback
     }
     fallbacks = dict.fromkeys(Fallback, 0)
-    for cause in Fallback if size == own_size else ():  # another version's may differ
+    for cause in Fallback if len(value) == own_size else ():  # another version's may differ
         fallbacks[cause] = command.fallbacks[enum_value("fallback", f"FALLBACK_{cause.name}")]
     return Command(ffi().string(command.label).decode(errors="ignore"), connections, fallbacks)
 
@@ -85,14 +82,4 @@ def _write(descriptor: int, policy: Policy) -> None:
     command, params = ffi().new("struct command *"), policy.sender.params()
     command.label = policy.label.encode(errors="replace")[: len(command.label)]
     command.dscp, command.params = policy.dscp, params[0]
-    value = bytes(ffi().buffer(command))
-    libbpf.call("bpf_map_update_elem", descriptor, libbpf.key(0), value, 0)
-
-
-def _attach_all(loaded: int, cgroup: int) -> None:
-    program = None
-    while program := libbpf.library().bpf_object__next_program(loaded, program):
-        if libbpf.library().bpf_program__name(program) != _LIBRARY_ONLY:
-            hook = libbpf.call("bpf_program__expected_attach_type", program)
-            descriptor = libbpf.call("bpf_program__fd", program)
-            libbpf.call("bpf_prog_attach", descriptor, cgroup, hook, _ALLOW_OVERRIDE)
+    libbpf.write_entry(descriptor, 0, bytes(ffi().buffer(command)))

@@ -22,6 +22,7 @@ from p4price_hosts.tcp.cgroup import open_own_cgroup
 from p4price_hosts.tcp.commands import Policy, attached, read_command
 from p4price_hosts.tcp.fallbacks import CURED_BY_OUR_PEER, Fallback
 from p4price_hosts.tcp.installation import installed_algorithm
+from p4price_hosts.tcp.libbpf import checked
 from p4price_hosts.tcp.loader import load_algorithm
 from p4price_hosts.tcp.requirements import unavailable
 
@@ -59,7 +60,7 @@ def _keep(priced: int, policy: Policy, writer: int) -> NoReturn:
     answers = open(_detach(writer), "wb", buffering=0)  # noqa: SIM115
     try:
         with ExitStack() as stack:
-            tcp = installed_algorithm() or stack.enter_context(load_algorithm())
+            tcp = installed_algorithm() or load_algorithm(stack)[1]
             cgroup = stack.enter_context(_new_cgroup())
             command = stack.enter_context(attached(tcp, cgroup, policy))
             process = _open_process(priced)
@@ -129,15 +130,11 @@ def _locked(name: str, parent: int) -> Iterator[int]:
 
 def _remove(name: str, parent: int) -> None:
     """With any cgroups that the command made in it. The kernel refuses while a process is left."""
-    cgroup = os.open(name, os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent)
-    try:
-        with open(os.open("cgroup.events", os.O_RDONLY, dir_fd=cgroup), "rb") as events:
-            if not _is_populated(events.fileno()):
-                for entry in list(os.scandir(cgroup)):
-                    if entry.is_dir():
-                        _remove(entry.name, cgroup)
-    finally:
-        os.close(cgroup)
+    with open(os.open(f"{name}/cgroup.events", os.O_RDONLY, dir_fd=parent), "rb") as events:
+        if not _is_populated(events.fileno()):
+            for _, children, _, folder in os.fwalk(name, topdown=False, dir_fd=parent):
+                for child in children:
+                    os.rmdir(child, dir_fd=folder)
     os.rmdir(name, dir_fd=parent)
 
 
@@ -171,7 +168,4 @@ def _is_populated(events: int) -> bool:
 
 def _open_process(pid: int) -> int:
     """By its number, since conda's and uv's Pythons lack this call."""
-    opened: int = ctypes.CDLL(None, use_errno=True).syscall(_SYS_PIDFD_OPEN, pid, 0)
-    if opened < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return opened
+    return checked(ctypes.CDLL(None, use_errno=True).syscall(_SYS_PIDFD_OPEN, pid, 0), "pidfd_open")

@@ -1,47 +1,19 @@
-"""The few libbpf calls that we need."""
+"""The few libbpf calls that we need.
+
+ctypes passes a Python number as C's `int`, so pointers and 64-bit numbers are given their types.
+"""
 
 import ctypes
 import functools
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from p4price.errors import UnavailableError
 
-_SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
-    "libbpf_set_print": (c_void_p, c_void_p),
-    "bpf_object__open_mem": (c_void_p, c_char_p, c_size_t, c_void_p),
-    "bpf_object__load": (c_int, c_void_p),
-    "bpf_object__close": (None, c_void_p),
-    "bpf_object__find_map_by_name": (c_void_p, c_void_p, c_char_p),
-    "bpf_object__find_program_by_name": (c_void_p, c_void_p, c_char_p),
-    "bpf_object__next_program": (c_void_p, c_void_p, c_void_p),
-    "bpf_program__fd": (c_int, c_void_p),
-    "bpf_program__name": (c_char_p, c_void_p),
-    "bpf_program__expected_attach_type": (c_int, c_void_p),
-    "bpf_prog_attach": (c_int, c_int, c_int, c_int, c_uint32),
-    "bpf_map__reuse_fd": (c_int, c_void_p, c_int),
-    "bpf_map__fd": (c_int, c_void_p),
-    "bpf_map__set_map_flags": (c_int, c_void_p, c_uint32),
-    "bpf_map__attach_struct_ops": (c_void_p, c_void_p),
-    "bpf_link__fd": (c_int, c_void_p),
-    "bpf_link__disconnect": (None, c_void_p),
-    "bpf_link__destroy": (c_int, c_void_p),
-    "bpf_link_create": (c_int, c_int, c_int, c_int, c_void_p),
-    "bpf_tc_hook_create": (c_int, c_char_p),
-    "bpf_tc_attach": (c_int, c_char_p, c_void_p),
-    "bpf_tc_query": (c_int, c_char_p, c_void_p),
-    "bpf_tc_detach": (c_int, c_char_p, c_char_p),
-    "bpf_map_get_next_id": (c_int, c_uint32, c_void_p),
-    "bpf_map_get_fd_by_id": (c_int, c_uint32),
-    "bpf_obj_get_info_by_fd": (c_int, c_int, c_void_p, c_void_p),
-    "bpf_map_lookup_elem": (c_int, c_int, c_char_p, c_void_p),
-    "bpf_map_update_elem": (c_int, c_int, c_char_p, c_char_p, c_uint64),
-    "bpf_map_delete_elem": (c_int, c_int, c_char_p),
-}
 _MAP_INFO = struct.Struct("=6I16s")
 _PRINTER = ctypes.CFUNCTYPE(c_int, c_int, c_char_p, c_void_p)
 _WARNING = 0
@@ -55,29 +27,42 @@ class MapInfo(NamedTuple):
     name: str
 
 
+class Program(NamedTuple):
+    descriptor: int
+    hook: int  # where it expects to be attached
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
     try:
-        found = ctypes.CDLL("libbpf.so.1", use_errno=True)
+        return ctypes.CDLL("libbpf.so.1", use_errno=True)
     except OSError:
         # Earlier versions cannot read the types of a kernel that is new enough for us.
         raise UnavailableError(
             "libbpf 1.0 or later is not installed: sudo apt-get install libbpf-dev "
             "(Debian 12, Ubuntu 24.04 or later; Ubuntu 22.04 has only 0.5)"
         ) from None
-    for function, (result, *arguments) in _SIGNATURES.items():
-        getattr(found, function).restype = result
-        getattr(found, function).argtypes = arguments
-    return found
+
+
+def checked(result: int, doing: str) -> int:
+    """Raises OSError for the negative result of a call through ctypes."""
+    if result < 0:
+        code = ctypes.get_errno()
+        raise OSError(code, f"{doing}: {os.strerror(code)}")
+    return result
 
 
 def call(function: str, *arguments: object) -> int:
-    """Calls a function that returns a number or a pointer. Raises OSError if it fails."""
-    result: int | None = getattr(library(), function)(*arguments)
-    if result is None or result < 0:
-        code = ctypes.get_errno()
-        raise OSError(code, f"{function}: {os.strerror(code)}")
-    return result
+    return checked(library()[function](*arguments), function)
+
+
+def pointer(function: str, *arguments: object, may_be_null: bool = False) -> c_void_p:
+    """Calls a function that returns one."""
+    giver = library()[function]
+    giver.restype = c_void_p
+    if not (address := giver(*arguments)) and not may_be_null:
+        checked(-1, function)
+    return c_void_p(address)
 
 
 @contextmanager
@@ -95,7 +80,7 @@ def captured_warnings() -> Iterator[list[str]]:
         return 0
 
     printer = _PRINTER(collect)
-    previous = library().libbpf_set_print(printer)
+    previous = pointer("libbpf_set_print", printer, may_be_null=True)
     try:
         yield lines
     finally:
@@ -103,20 +88,46 @@ def captured_warnings() -> Iterator[list[str]]:
 
 
 @contextmanager
-def opened_object(image: bytes) -> Iterator[int]:
-    loaded = call("bpf_object__open_mem", image, len(image), None)
+def opened_object(image: bytes) -> Iterator[c_void_p]:
+    loaded = pointer("bpf_object__open_mem", image, c_size_t(len(image)), None)
     try:
         yield loaded
     finally:
         library().bpf_object__close(loaded)
 
 
-def find_map(loaded: int, name: str) -> int:
-    return call("bpf_object__find_map_by_name", loaded, name.encode())
+def find_map(loaded: c_void_p, name: str) -> c_void_p:
+    return pointer("bpf_object__find_map_by_name", loaded, name.encode())
 
 
-def key(number: int) -> bytes:
-    return struct.pack("=i", number)
+def map_descriptor(loaded: c_void_p, name: str) -> int:
+    return call("bpf_map__fd", find_map(loaded, name))
+
+
+def programs(loaded: c_void_p) -> dict[str, Program]:
+    found, program = {}, None
+    while program := pointer("bpf_object__next_program", loaded, program, may_be_null=True):
+        name = ctypes.string_at(pointer("bpf_program__name", program)).decode()
+        hook = call("bpf_program__expected_attach_type", program)
+        found[name] = Program(call("bpf_program__fd", program), hook)
+    return found
+
+
+def link(source: int, target: int, hook: int, stack: ExitStack) -> None:
+    """Attaches a program or a map until the stack closes."""
+    stack.callback(os.close, call("bpf_link_create", source, target, hook, None))
+
+
+def read_entry(descriptor: int, key: int) -> bytes:
+    value = ctypes.create_string_buffer(map_info(descriptor).value_size)
+    call("bpf_map_lookup_elem", descriptor, ctypes.byref(c_int(key)), value)
+    return value.raw
+
+
+def write_entry(descriptor: int, key: int, start: bytes) -> None:
+    """The rest of the value is zeros."""
+    value = start.ljust(map_info(descriptor).value_size, b"\0")
+    call("bpf_map_update_elem", descriptor, ctypes.byref(c_int(key)), value, c_uint64(0))
 
 
 def map_info(descriptor: int) -> MapInfo:
@@ -138,16 +149,14 @@ def opened_map(map_id: int) -> Iterator[int]:
 def unregister(algorithm: MapInfo) -> None:
     # It may be unregistered already, and only waiting for its last socket to close.
     with suppress(OSError), opened_map(algorithm.id) as descriptor:
-        call("bpf_map_delete_elem", descriptor, key(0))
+        call("bpf_map_delete_elem", descriptor, ctypes.byref(c_int(0)))
 
 
 def all_maps() -> list[MapInfo]:
     maps = []
     map_id = c_uint32(0)
     while library().bpf_map_get_next_id(map_id.value, ctypes.byref(map_id)) == 0:
-        try:
-            with opened_map(map_id.value) as descriptor:
-                maps.append(map_info(descriptor))
-        except (FileNotFoundError, PermissionError):  # just freed, or guarded by a security module
-            continue
+        # It may just have been freed, or be guarded by a security module.
+        with suppress(FileNotFoundError, PermissionError), opened_map(map_id.value) as descriptor:
+            maps.append(map_info(descriptor))
     return maps

@@ -4,15 +4,16 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from ctypes import c_void_p
 
 from p4price.errors import UnavailableError
 from p4price_hosts.tcp import leftovers, libbpf
-from p4price_hosts.tcp.build import NAME_PLACEHOLDER, compiled_object
+from p4price_hosts.tcp.build import NAME_PLACEHOLDER, object_for
 from p4price_hosts.tcp.cgroup import open_own_cgroup
 from p4price_hosts.tcp.requirements import has_struct_ops_links, unavailable
 from p4price_hosts.tcp.sockets import PricedTcp
 
-_CGROUP_HOOKS = {b"p4price_arrive": 0, b"p4price_hello": 3}  # ingress, and TCP's own events
+_CGROUP_PROGRAMS = ("p4price_arrive", "p4price_hello")
 _ATTACH_STRUCT_OPS = 44
 _LOG_LINES_SHOWN = 12
 
@@ -21,24 +22,39 @@ _LOG_LINES_SHOWN = 12
 def load_priced_tcp() -> Iterator[PricedTcp]:
     """The handle works in any root process of this one's cgroup, until the block ends."""
     with ExitStack() as stack:
-        loaded, handle = _load_for_now(stack)
+        loaded, handle = load_algorithm(stack)
         with explained():
-            _attach_to_cgroup(loaded, stack)
+            stack.callback(os.close, cgroup := open_own_cgroup())
+            for name, (program, hook) in libbpf.programs(loaded).items():
+                if name in _CGROUP_PROGRAMS:
+                    libbpf.link(program, cgroup, hook, stack)
         yield handle
 
 
-@contextmanager
-def load_algorithm() -> Iterator[PricedTcp]:
-    """The algorithm alone, for a caller that attaches programs of its own to a cgroup."""
-    with ExitStack() as stack:
-        yield _load_for_now(stack)[1]
+def load_algorithm(stack: ExitStack) -> tuple[c_void_p, PricedTcp]:
+    """Registers it until the stack closes. The caller attaches programs to a cgroup."""
+    if reason := unavailable():
+        raise UnavailableError(reason)
+    run = secrets.token_hex(4)[: len(NAME_PLACEHOLDER)]
+    name = leftovers.ALGORITHM_PREFIX + run
+    leftovers.remove_leftovers()
+    linked = has_struct_ops_links()
+    if not linked:
+        stack.enter_context(leftovers.guarded(run))
+    with explained():
+        loaded, link = _register(name, linked, stack)
+        stack.callback(libbpf.library().bpf_link__destroy, link)
+        # Before 1.2 libbpf only fills the map in, and its "link" is the map itself.
+        algorithm = libbpf.map_descriptor(loaded, name)
+        if linked and libbpf.call("bpf_link__fd", link) == algorithm:
+            libbpf.link(algorithm, 0, _ATTACH_STRUCT_OPS, stack)
+        return loaded, _handle(loaded, name)
 
 
 def register_for_good(name: str) -> PricedTcp:
     """With no link, the algorithm outlives this process on every kernel, and needs no pin."""
     with ExitStack() as stack, explained():
-        loaded, algorithm = _load(name, False, stack)
-        link = libbpf.call("bpf_map__attach_struct_ops", algorithm)
+        loaded, link = _register(name, False, stack)
         libbpf.library().bpf_link__disconnect(link)
         libbpf.library().bpf_link__destroy(link)
         return _handle(loaded, name)
@@ -55,56 +71,15 @@ def explained() -> Iterator[None]:
             raise UnavailableError("\n".join(lines)) from error
 
 
-def _load_for_now(stack: ExitStack) -> tuple[int, PricedTcp]:
-    if reason := unavailable():
-        raise UnavailableError(reason)
-    run = secrets.token_hex(4)[: len(NAME_PLACEHOLDER)]
-    name = leftovers.ALGORITHM_PREFIX + run
-    leftovers.remove_leftovers()
-    linked = has_struct_ops_links()
-    if not linked:
-        stack.enter_context(leftovers.guarded(run))
-    with explained():
-        loaded, algorithm = _load(name, linked, stack)
-        _register(algorithm, linked, stack)
-        return loaded, _handle(loaded, name)
-
-
-def _load(name: str, linked: bool, stack: ExitStack) -> tuple[int, int]:
-    """The object, and its algorithm's map."""
-    run = name.removeprefix(leftovers.ALGORITHM_PREFIX)
-    image = compiled_object().replace(NAME_PLACEHOLDER, run.encode())
-    loaded = stack.enter_context(libbpf.opened_object(image))
+def _register(name: str, linked: bool, stack: ExitStack) -> tuple[c_void_p, c_void_p]:
+    """The object, and its algorithm's link."""
+    loaded = stack.enter_context(libbpf.opened_object(object_for(name, "priced_tcp")))
     algorithm = libbpf.find_map(loaded, name)
     if linked:
         libbpf.call("bpf_map__set_map_flags", algorithm, leftovers.LINKED)
     libbpf.call("bpf_object__load", loaded)
-    return loaded, algorithm
+    return loaded, libbpf.pointer("bpf_map__attach_struct_ops", algorithm)
 
 
-def _handle(loaded: int, name: str) -> PricedTcp:
-    storage = libbpf.find_map(loaded, "p4price_sockets")
-    return PricedTcp(name, libbpf.map_info(libbpf.call("bpf_map__fd", storage)).id)
-
-
-def _register(algorithm: int, linked: bool, stack: ExitStack) -> None:
-    link = libbpf.call("bpf_map__attach_struct_ops", algorithm)
-    stack.callback(libbpf.library().bpf_link__destroy, link)
-    descriptor = libbpf.call("bpf_map__fd", algorithm)
-    # Before 1.2 libbpf only fills the map in, and its "link" is the map itself.
-    if linked and libbpf.call("bpf_link__fd", link) == descriptor:
-        _link(descriptor, 0, _ATTACH_STRUCT_OPS, stack)
-
-
-def _attach_to_cgroup(loaded: int, stack: ExitStack) -> None:
-    cgroup = open_own_cgroup()
-    try:
-        for name, hook in _CGROUP_HOOKS.items():
-            program = libbpf.call("bpf_object__find_program_by_name", loaded, name)
-            _link(libbpf.call("bpf_program__fd", program), cgroup, hook, stack)
-    finally:
-        os.close(cgroup)
-
-
-def _link(source: int, target: int, kind: int, stack: ExitStack) -> None:
-    stack.callback(os.close, libbpf.call("bpf_link_create", source, target, kind, None))
+def _handle(loaded: c_void_p, name: str) -> PricedTcp:
+    return PricedTcp(name, libbpf.map_info(libbpf.map_descriptor(loaded, "p4price_sockets")).id)

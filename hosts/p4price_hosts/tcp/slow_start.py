@@ -2,7 +2,6 @@
 
 import ctypes
 import errno
-import os
 import socket
 import struct
 from collections.abc import Iterator
@@ -39,20 +38,17 @@ def mark_slow_start(interface: str) -> Iterator[None]:
         with explained():
             loaded = stack.enter_context(libbpf.opened_object(image))
             libbpf.call("bpf_object__load", loaded)
-            program = libbpf.call("bpf_object__next_program", loaded, None)
-            _attach(libbpf.call("bpf_program__fd", program), index, stack)
+            _attach(libbpf.programs(loaded)["p4price_start"].descriptor, index, stack)
         yield
 
 
 def _attach(program: int, interface: int, stack: ExitStack) -> None:
     try:
-        link = libbpf.call("bpf_link_create", program, interface, _TCX_EGRESS, None)
+        libbpf.link(program, interface, _TCX_EGRESS, stack)
     except OSError as error:
         if error.errno != errno.EINVAL:
             raise
         _attach_as_filter(program, interface, stack)
-    else:
-        stack.callback(os.close, link)
 
 
 def _attach_as_filter(program: int, interface: int, stack: ExitStack) -> None:

@@ -1,6 +1,5 @@
 """Prepares sockets to use a loaded algorithm, and reads back how they fare."""
 
-import ctypes
 import ipaddress
 import json
 import socket
@@ -73,10 +72,9 @@ class PricedTcp:
         """Call before `connect`."""
         if _tcp_state(sock) != _TCP_CLOSE:
             raise InputError("prepare a socket before it connects or listens")
-        with self._storage() as (storage, size):
+        with self._storage() as storage:
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, self.algorithm.encode())
-            value = sender.pack().ljust(size, b"\0")
-            libbpf.call("bpf_map_update_elem", storage, libbpf.key(sock.fileno()), value, 0)
+            libbpf.write_entry(storage, sock.fileno(), sender.pack())
 
     def make_listener(self, sock: socket.socket, sender: Sender | None = None) -> None:
         """Call before `listen`. Accepted sockets echo each mark, and send as `sender`."""
@@ -120,10 +118,9 @@ class PricedTcp:
     def _record(self, sock: socket.socket) -> Any:
         """A `struct status *`."""
         state = _tcp_state(sock)
-        with self._storage() as (storage, size):
-            value = ctypes.create_string_buffer(size)
+        with self._storage() as storage:
             try:
-                libbpf.call("bpf_map_lookup_elem", storage, libbpf.key(sock.fileno()), value)
+                value = libbpf.read_entry(storage, sock.fileno())
             except FileNotFoundError:
                 raise InputError(f"this socket does not use {self.algorithm}") from None
         if state == _TCP_SYN_SENT:
@@ -131,10 +128,10 @@ class PricedTcp:
         return ffi().from_buffer("struct status *", value)
 
     @contextmanager
-    def _storage(self) -> Iterator[tuple[int, int]]:
+    def _storage(self) -> Iterator[int]:
         try:
             with libbpf.opened_map(self.storage_id) as storage:
-                yield storage, libbpf.map_info(storage).value_size
+                yield storage
         except FileNotFoundError as error:
             raise UnavailableError(f"{self.algorithm} is no longer loaded") from error
         except PermissionError as error:
