@@ -59,10 +59,10 @@ class Number(Key):
 
     scale: ClassVar[float] = ONE
 
-    def parse(self, text: str) -> float:
+    def parse(self, text: str, /) -> float:
         return units.parse_number(text)
 
-    def show(self, value: float) -> str:
+    def show(self, value: float, /) -> str:
         return f"{value:.12g}"
 
     def check(self, value: Any) -> None:
@@ -80,36 +80,25 @@ class Number(Key):
 class Share(Number):
     """Text may give it in per cent."""
 
-    def parse(self, text: str) -> float:
-        return units.parse_fraction(text)
+    parse = staticmethod(units.parse_fraction)
 
 
 class Count(Number):
     scale = 1
-
-    def parse(self, text: str) -> float:
-        return units.parse_integer(text)
+    parse = staticmethod(units.parse_integer)
 
 
 class Time(Number):
     """Seconds, and in C nanoseconds."""
 
     scale = 1e9
-
-    def parse(self, text: str) -> float:
-        return units.parse_time(text)
-
-    def show(self, value: float) -> str:
-        return units.format_time(value)
+    parse = staticmethod(units.parse_time)
+    show = staticmethod(units.format_time)
 
 
 class Rate(Number):
     """Whole bits a second."""
 
     scale = 1
-
-    def parse(self, text: str) -> float:
-        return units.parse_rate(text)
-
-    def show(self, value: float) -> str:
-        return units.format_rate(value)
+    parse = staticmethod(units.parse_rate)
+    show = staticmethod(units.format_rate)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from p4price.mechanisms.keys import table
 from p4price_hosts.declaration import COMMON_KEYS, SenderLaw
 from p4price_hosts.keys import Choice, Key, Number
 from p4price_hosts.laws import sender_laws
@@ -27,7 +28,7 @@ def page() -> str:
     heads = "Sender", "What it is", "Its weight", "Default `k`", "Signals", "Named as priced"
     parts = [
         _INTRODUCTION,
-        _table(heads, map(_law_row, laws)),
+        table(heads, *map(_law_row, laws)),
         f"Every target also has the stock {_stock(on_ns3=True)}. `builtin` and `bmv2` have those\n"
         f"of these that the kernel has: {_stock(on_ns3=False)}.",
         _COMMON,
@@ -39,7 +40,7 @@ def page() -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _law_row(law: SenderLaw) -> Iterable[str]:
+def _law_row(law: SenderLaw) -> tuple[str, ...]:
     gain = f"{law.gain:g}" if law.is_priced else ""
     is_named = "yes" if law.counts_marks or law.owns_dscp else "no"
     return f"`{law.name}`", law.summary, law.weight or "none", gain, _code(law.signals), is_named
@@ -56,7 +57,7 @@ def _own_keys(law: SenderLaw) -> Iterator[tuple[Key, str]]:
 
 def _keys(keys: Iterable[tuple[Key, str]]) -> str:
     rows = ((f"`{key.name}`{use}", _values(key), _default(key), key.help) for key, use in keys)
-    return _table(("Key", "Values", "Default", "Meaning"), rows)
+    return table(("Key", "Values", "Default", "Meaning"), *rows)
 
 
 def _values(key: Key) -> str:
@@ -81,11 +82,6 @@ def _default(key: Key) -> str:
 
 def _code(words: Iterable[str]) -> str:
     return ", ".join(f"`{word}`" for word in words)
-
-
-def _table(heads: tuple[str, ...], rows: Iterable[Iterable[str]]) -> str:
-    first, *others = (f"| {' | '.join(row)} |" for row in (heads, *rows))
-    return "\n".join([first, "|---" * len(heads) + "|", *others])
 
 
 if __name__ == "__main__":
