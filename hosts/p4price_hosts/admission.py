@@ -136,8 +136,7 @@ def probe(destination: str, threshold: float, timeout: float = PATIENCE) -> Deci
             with open_socket(address.family) as sock, closing(Loop()) as loop:
                 sock.connect(address.sockaddr)
                 with closing(loop.add_player(sock, plan, time.monotonic())) as player:
-                    while (report := player.report()).state < State.DONE:
-                        loop.run(timeout)
+                    report = loop.follow(player, State.DONE)
         except OSError as error:
             report = Report(error=error.errno or 0)
         call = plan.pointer.calls[0]

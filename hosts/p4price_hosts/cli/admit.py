@@ -1,7 +1,6 @@
 """`p4price admit`: says by its exit status whether a path has room for a call."""
 
 import os
-from collections.abc import Callable
 from contextlib import closing
 from typing import Annotated
 
@@ -17,9 +16,8 @@ from p4price_hosts.cli.transfers import parse_period
 from p4price_hosts.tcp.installation import check_weight
 from p4price_hosts.tcp.marks import watch_tcp
 from p4price_hosts.udp.addresses import Address, resolve
-from p4price_hosts.udp.native import Loop
+from p4price_hosts.udp.native import Loop, State
 from p4price_hosts.udp.receiving import bound_socket
-from p4price_hosts.udp.sending import PROGRESS_INTERVAL
 
 REFUSED = 3
 _MODES = ("probing", "passive", "combined")
@@ -66,7 +64,7 @@ def admit(
     if serve:
         if rate is not None:
             raise InputError("--serve only echoes probes, and takes no --rate")
-        _serve(address or "127.0.0.1", signals.check)
+        _serve(address or "127.0.0.1", signals)
     if not address or rate is None:  # an unset shell variable must not pass for this machine
         raise InputError("give a host and the call's rate: p4price admit HOST --rate 2Mbit")
     if (mode := mode.lower()) not in _MODES:
@@ -86,7 +84,7 @@ def admit(
         gateway.observe(address, packets, watched.marked + watched.lost, now=0)
         decision = gateway.admit(address, threshold, now=0)
         if decision and watched.is_full_without_price:
-            decision = admission.Decision(False, threshold, cause="unpriced")
+            decision = Decision(False, threshold, cause="unpriced")
     if mode == "passive" and decision is not None and decision.cause == "unknown":
         raise P4PriceError(
             f"{'too little' if packets else 'no'} TCP with ECN went to {address} in {watch}, so "
@@ -117,8 +115,7 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _serve(text: str, check_signals: Callable[[], None]) -> None:
-
+def _serve(text: str, signals: StopSignals) -> None:
     address = resolve(text, lowest_port=0)[0]
     with (
         bound_socket(address) as sock,
@@ -126,7 +123,5 @@ def _serve(text: str, check_signals: Callable[[], None]) -> None:
         closing(loop.add_listener(sock)) as listener,
     ):
         typer.echo(f"listening on {Address(address.family, sock.getsockname())}", err=True)
-        while not (error := listener.report().error):
-            check_signals()
-            loop.run(PROGRESS_INTERVAL)
-    raise P4PriceError(f"cannot receive: {os.strerror(error)}")
+        report = loop.follow(listener, State.DONE, lambda _: signals.check())
+    raise P4PriceError(f"cannot receive: {os.strerror(report.error)}")

@@ -46,7 +46,6 @@ def exec_(
 
     Under sudo, the command runs as the user who typed it. The exit status is the command's.
     """
-
     law = sender_from(sender, weight, k, "ecn", phi)
     if (service_class := service_class.lower()) not in _CLASS_DSCPS:
         raise InputError(f"--class: {service_class!r} is neither rate nor delay")

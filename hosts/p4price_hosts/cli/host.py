@@ -40,7 +40,6 @@ def install(
     ] = False,
 ) -> None:
     """Keep the sender in the kernel until `remove` or a reboot. Run it again to change the cap."""
-
     installation.install(None if max_weight is None else _cap(max_weight), accurate_ecn)
     typer.echo("\n".join(_describe()))
 
@@ -48,7 +47,6 @@ def install(
 @host.command()
 def status() -> None:
     """Show what is installed, and the priced commands. Exits with 3 if nothing usable is."""
-
     typer.echo("\n".join(_describe()))
     if not (found := read_installation()) or fault_of(found):
         raise typer.Exit(NOT_INSTALLED)
@@ -61,7 +59,6 @@ def remove(
     ] = False,
 ) -> None:
     """Take the sender out of the kernel, and restore every setting that `install` changed."""
-
     typer.echo("\n".join(installation.remove(force)) or "Nothing is installed.")
 
 
@@ -70,7 +67,6 @@ def slow_start(
     interface: Annotated[str, typer.Argument(metavar="INTERFACE", help="Such as eth0.")],
 ) -> None:
     """Set TMD's bit in all TCP that leaves an interface in slow start, until stopped."""
-
     signals = StopSignals()
     with mark_slow_start(interface):
         signals.check()
@@ -80,7 +76,6 @@ def slow_start(
 
 
 def _cap(text: str) -> float:
-
     if text.strip().lower() == "none":
         return math.inf
     try:
@@ -93,12 +88,11 @@ def _cap(text: str) -> float:
 
 
 def _describe() -> Iterator[str]:
-
-    if not (found := installation.read_installation()):
+    if not (found := read_installation()):
         yield "Not installed. `p4price exec` loads the sender for each command, with no cap."
         if installation.registered_algorithm():
             yield "An algorithm has lost its record: run `sudo p4price host remove`."
-    elif fault := installation.fault_of(found):
+    elif fault := fault_of(found):
         yield f"Not in use: {fault}."
         yield "Until then `p4price exec` loads the sender for each command."
     else:
@@ -120,7 +114,6 @@ def _describe() -> Iterator[str]:
 
 
 def _commands() -> Iterator[str]:
-
     commands = running_commands()
     yield "Priced commands:" if commands else "No priced command is running."
     for command in commands:

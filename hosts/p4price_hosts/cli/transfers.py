@@ -21,7 +21,6 @@ _SHORTEST_TIMEOUT = 1.0  # a few keep-alives
 
 
 def parse_period(option: str, text: str, shortest: float = _SHORTEST_TIMEOUT) -> float:
-
     try:
         seconds = parse_time(text)
     except ValueError as error:

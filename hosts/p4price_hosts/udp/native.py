@@ -6,6 +6,7 @@ import os
 import secrets
 import socket
 from array import array
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -25,6 +26,7 @@ FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-pthread", "-shared", "-fPIC")
 ENDLESS = 2**64 - 1
 
 _NO_FILE = -1
+_PROGRESS_INTERVAL = 0.25
 _SO_RCVBUFFORCE = 33
 _SOCKET_BUFFER_BYTES = 4 << 20
 
@@ -208,6 +210,15 @@ class Loop:
     def run(self, seconds: float) -> None:
         """Returns early after a signal, or once some end has changed its state."""
         library().p4u_loop_run(self._pointer, nanoseconds(seconds))
+
+    def follow(
+        self, end: End, until: State, progress: Callable[[Report], None] = lambda _: None
+    ) -> Report:
+        """Runs until the end has reached that state, or a later one."""
+        while (report := end.report()).state < until:
+            progress(report)
+            self.run(_PROGRESS_INTERVAL)
+        return report
 
     def run_for_ever(self) -> None:
         """For a thread of its own, which then never waits for Python's global lock."""

@@ -11,18 +11,18 @@ from p4price.errors import P4PriceError
 from p4price_hosts.udp.addresses import Address
 from p4price_hosts.udp.native import End, Loop, Report, State, new_key, open_socket
 from p4price_hosts.udp.pumps import answer_until_done, in_background, open_pipe, pump_output
-from p4price_hosts.udp.sending import follow
 
 
 @contextmanager
 def bound_socket(address: Address) -> Iterator[socket.socket]:
-    with _explained(address):
-        sock = open_socket(address.family)
-    with sock:
-        with _explained(address):
+    with ExitStack() as stack:
+        try:
+            sock = stack.enter_context(open_socket(address.family))
             if address.family == socket.AF_INET6:  # so that :: is every address on any machine
                 sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
             sock.bind(address.sockaddr)
+        except OSError as error:
+            raise P4PriceError(f"cannot listen on {address}: {error.strerror}") from None
         yield sock
 
 
@@ -53,18 +53,18 @@ def receive(
                 if not is_ready:
                     on_ready()
                     is_ready = True
-                report = follow(loop, sink, State.RUNNING, progress)
+                report = loop.follow(sink, State.RUNNING, progress)
                 if report.started_ns and not welcomes(*report.peer):
                     continue
                 pump = None if file is None else pump_output(outlet.fileno(), file)
                 outlet.close()
-                report = follow(loop, sink, State.CHECKING, progress)
+                report = loop.follow(sink, State.CHECKING, progress)
                 if report.state > State.DONE:
                     raise P4PriceError(_explain(report, timeout, pump))
                 if pump:
                     inlet.close()
                     _settle(loop, sink, pump, publish)
-                return follow(loop, sink, State.DONE, progress)
+                return loop.follow(sink, State.DONE, progress)
 
 
 def _settle(loop: Loop, sink: End, pump: Future[bytes], publish: Callable[[bytes], None]) -> None:
@@ -75,7 +75,7 @@ def _settle(loop: Loop, sink: End, pump: Future[bytes], publish: Callable[[bytes
         answer_until_done(loop, in_background(lambda: publish(digest)))
     except P4PriceError:
         sink.give_digest(digest)
-        follow(loop, sink, State.DONE, lambda _: None)
+        loop.follow(sink, State.DONE)
         raise
     sink.give_digest(digest, is_published=True)
 
@@ -94,11 +94,3 @@ def _explain(report: Report, timeout: float, pump: Future[bytes] | None) -> str:
     if pump and report.error == errno.EPIPE:  # the pump has given up
         cause = str(pump.exception())
     return f"{cause}. The transfer is incomplete: {report.bytes:,} bytes had arrived."
-
-
-@contextmanager
-def _explained(address: Address) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise P4PriceError(f"cannot listen on {address}: {error.strerror}") from None

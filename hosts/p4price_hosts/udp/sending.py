@@ -15,8 +15,6 @@ from p4price_hosts.udp.addresses import Address
 from p4price_hosts.udp.native import End, Loop, Report, State, open_socket
 from p4price_hosts.udp.pumps import open_pipe, pump_input
 
-PROGRESS_INTERVAL = 0.25
-
 _USUAL_MTU = 1500
 # IP_MTU and IPV6_MTU, which the socket module lacks.
 _ROUTE_MTU: dict[int, tuple[int, int]] = {
@@ -26,14 +24,6 @@ _ROUTE_MTU: dict[int, tuple[int, int]] = {
 # A receiver that was started at the same moment may not be listening yet.
 _PATIENCE = 2.0
 _RETRY_INTERVAL = 0.1
-
-
-def follow(loop: Loop, end: End, until: State, progress: Callable[[Report], None]) -> Report:
-    """Runs the loop until the end has reached that state, or a later one."""
-    while (report := end.report()).state < until:
-        progress(report)
-        loop.run(PROGRESS_INTERVAL)
-    return report
 
 
 class _Zeros:
@@ -75,10 +65,10 @@ def send(
         progress(report)
 
     def transfer(address: Address, source: End) -> Report:
-        report = follow(loop, source, State.CHECKING, watch)
+        report = loop.follow(source, State.CHECKING, watch)
         if report.state == State.CHECKING:
             source.give_digest(digest(report))
-            report = follow(loop, source, State.DONE, progress)
+            report = loop.follow(source, State.DONE, progress)
             if report.state == State.DONE:
                 _check_verdict(address, report, digest(report))
         elif report.state == State.DONE and pump:
