@@ -198,6 +198,12 @@ int p4u_send_header(int socket, const struct p4u_route *route, const struct p4t_
     return p4u_send(socket, route, bytes, p4t_encode(header, bytes), NULL, 0);
 }
 
+/* Nothing answers a CLOSE, so it is sent twice. */
+void p4u_send_close(int socket, const struct p4u_route *route, uint32_t token) {
+    for (int i = 0; i < 2; i++)
+        p4u_send_header(socket, route, &(struct p4t_header){.type = P4T_CLOSE, .token = token});
+}
+
 int p4u_send_digest(int socket, const struct p4u_route *route, const struct p4t_header *header,
                     const uint8_t digest[P4T_DIGEST_BYTES]) {
     uint8_t bytes[P4T_ACK_BYTES];

@@ -55,6 +55,7 @@ int p4u_send(int socket, const struct p4u_route *route, const uint8_t *header, s
              const uint8_t *payload, size_t payload_bytes);
 
 int p4u_send_header(int socket, const struct p4u_route *route, const struct p4t_header *header);
+void p4u_send_close(int socket, const struct p4u_route *route, uint32_t token);
 
 /* For DIGEST and VERDICT. Reading returns 0 if the datagram is too short. */
 int p4u_send_digest(int socket, const struct p4u_route *route, const struct p4t_header *header,

@@ -9,9 +9,6 @@
 /* The most segments that an end with a file holds, and so the window of a sink with one. */
 #define P4U_FILE_WINDOW (1 << 14)
 
-/* Nothing answers a CLOSE, so it is sent more than once. */
-#define P4U_CLOSES 2
-
 struct p4u_end_kind {
     /* Returns 0 if the datagram was refused. */
     int (*take)(struct p4u_end *end, const struct p4u_datagram *datagram, uint64_t now_ns);

@@ -1,7 +1,6 @@
 /* The receiving end. It keeps nothing for a peer until that peer has brought back its cookie. */
 #include <arpa/inet.h>
 #include <errno.h>
-#include <netinet/ip.h>
 #include <stdlib.h>
 
 #include "cookie.h"
@@ -23,7 +22,7 @@ struct transfer {
 struct sink {
     struct p4u_end end;
     struct p4u_sink_config config;
-    struct p4t_receiver greeter; /* answers every OPEN, and takes no DATA */
+    uint32_t window; /* in segments: a power of two */
     uint64_t heard_ns;
     struct transfer *buckets[BUCKETS];
 
@@ -57,12 +56,6 @@ static void forget(struct transfer **link) {
     free(transfer);
 }
 
-static void send_close(struct sink *sink, const struct p4u_route *route, uint32_t cookie) {
-    for (int i = 0; i < P4U_CLOSES; i++)
-        p4u_send_header(sink->end.socket, route,
-                        &(struct p4t_header){.type = P4T_CLOSE, .token = cookie});
-}
-
 /* The peer has gone, one way or another. That is a failure only if it had more to send. */
 static void conclude(struct sink *sink, enum p4u_state failure) {
     struct p4u_report *report = &sink->end.report;
@@ -73,7 +66,7 @@ static struct transfer *begin(struct sink *sink, const struct p4u_route *route, 
     struct transfer *transfer = malloc(sizeof *transfer);
     if (transfer) {
         *transfer = (struct transfer){.route = *route, .label = NO_LABEL};
-        if (p4t_receiver_init(&transfer->core, cookie, sink->greeter.window))
+        if (p4t_receiver_init(&transfer->core, cookie, sink->window))
             return transfer;
     }
     free(transfer);
@@ -99,7 +92,7 @@ static void start(struct sink *sink, struct transfer *transfer, uint64_t now_ns)
 /* The first segment that would overwrite bytes which the output has yet to take. */
 static uint64_t room(const struct sink *sink) {
     uint32_t size = sink->copied ? sink->copied->core.segment_bytes : 0;
-    return (size ? sink->output.moved / size : 0) + sink->greeter.window;
+    return (size ? sink->output.moved / size : 0) + sink->window;
 }
 
 static void send_room(struct sink *sink) {
@@ -157,8 +150,7 @@ static int take_data(struct sink *sink, struct transfer *transfer,
                      const struct p4u_datagram *datagram, uint64_t now_ns) {
     struct p4t_receiver *core = &transfer->core;
     struct p4u_report *report = &sink->end.report;
-    int was_done = p4t_receiver_done(core),
-        is_marked = IPTOS_ECN(datagram->signals.tos) == IPTOS_ECN_CE;
+    int was_done = p4t_receiver_done(core);
     uint8_t reply[P4T_ACK_BYTES];
     struct p4t_chunk fresh;
     size_t reply_bytes = p4t_receiver_receive(core, datagram->bytes, datagram->length,
@@ -176,7 +168,7 @@ static int take_data(struct sink *sink, struct transfer *transfer,
     p4u_send(sink->end.socket, &datagram->route, reply, reply_bytes, NULL, 0);
     report->bytes += fresh.length;
     report->datagrams++;
-    report->marked += is_marked;
+    report->marked += (datagram->signals.tos & P4T_CE) == P4T_CE;
     report->repeats += !fresh.length && datagram->length > P4T_HEADER_BYTES;
     sink->heard_ns = now_ns;
     if (!was_done && p4t_receiver_done(core))
@@ -188,7 +180,7 @@ static int take_data(struct sink *sink, struct transfer *transfer,
 static int take_first(struct sink *sink, struct transfer **link, const struct p4t_header *header,
                       const struct p4u_datagram *datagram, uint64_t now_ns) {
     if (!takes_many(sink) && sink->end.report.state != P4U_WAITING) {
-        send_close(sink, &datagram->route, header->token);
+        p4u_send_close(sink->end.socket, &datagram->route, header->token);
         return 0;
     }
     if (!(*link = begin(sink, &datagram->route, header->token)))
@@ -209,15 +201,14 @@ static int take_first(struct sink *sink, struct transfer **link, const struct p4
     return 0;
 }
 
-static int take_open(struct sink *sink, const struct p4u_datagram *datagram, uint32_t cookie) {
-    uint8_t reply[P4T_ACK_BYTES];
-    struct p4t_chunk none;
-    sink->greeter.token = cookie;
-    size_t reply_bytes = p4t_receiver_receive(&sink->greeter, datagram->bytes, datagram->length,
-                                              &datagram->signals, &none, reply);
-    reply[P4T_FLAGS_AT] = keeps_copy(sink) ? P4T_FLAG_CHECKED : P4T_FLAG_DISCARDS;
-    p4u_send(sink->end.socket, &datagram->route, reply, reply_bytes, NULL, 0);
-    return 1;
+static void send_accept(struct sink *sink, const struct p4u_route *route, uint32_t cookie,
+                        uint64_t sent_ns) {
+    struct p4t_header header = {.type = P4T_ACCEPT,
+                                .flags = keeps_copy(sink) ? P4T_FLAG_CHECKED : P4T_FLAG_DISCARDS,
+                                .token = cookie,
+                                .sent_ns = sent_ns,
+                                .segment = sink->window};
+    p4u_send_header(sink->end.socket, route, &header);
 }
 
 static int take_digest(struct sink *sink, const struct p4u_datagram *datagram, uint64_t now_ns) {
@@ -268,7 +259,8 @@ static int take(struct p4u_end *end, const struct p4u_datagram *datagram, uint64
         } else if (*link && takes_many(sink)) {
             forget(link); /* its CLOSE was lost, and the port has a new user */
         }
-        return take_open(sink, datagram, cookie);
+        send_accept(sink, &datagram->route, cookie, header.sent_ns);
+        return 1;
     }
     if (header.token != cookie)
         return 0;
@@ -309,11 +301,10 @@ static void discard(struct p4u_end *end) {
     for (struct transfer **link = sink->buckets; link < sink->buckets + BUCKETS; link++) {
         for (; *link; forget(link))
             if (end->report.state != P4U_DONE)
-                send_close(sink, &(*link)->route, (*link)->core.token);
+                p4u_send_close(sink->end.socket, &(*link)->route, (*link)->core.token);
     }
     if (sink->output.ring)
         p4u_cancel_file(end, sink->output.file);
-    p4t_receiver_free(&sink->greeter);
     free(sink->output.ring);
     free(sink);
 }
@@ -328,10 +319,6 @@ struct p4u_end *p4u_add_sink(struct p4u_loop *loop, const struct p4u_sink_config
     *sink = (struct sink){.end = {.kind = &kind, .socket = config->socket}, .config = *config};
     if (takes_many(sink))
         sink->config.output = P4U_NO_FILE;
-    uint32_t window = keeps_copy(sink) ? P4U_FILE_WINDOW : DISCARDING_WINDOW;
-    sink->room_told = window;
-    if (p4t_receiver_init(&sink->greeter, 0, window))
-        return p4u_loop_add(loop, &sink->end);
-    free(sink);
-    return NULL;
+    sink->room_told = sink->window = keeps_copy(sink) ? P4U_FILE_WINDOW : DISCARDING_WINDOW;
+    return p4u_loop_add(loop, &sink->end);
 }

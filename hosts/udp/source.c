@@ -20,19 +20,13 @@ struct source {
     uint64_t stop_ns, heard_ns, spoke_ns;
 };
 
-static void send_close(struct source *source) {
-    struct p4t_header close = {.type = P4T_CLOSE, .token = source->core.token};
-    for (int i = 0; i < P4U_CLOSES; i++)
-        p4u_send_header(source->end.socket, NULL, &close);
-}
-
 static int is_under_way(const struct source *source) {
     return source->end.report.state != P4U_WAITING && !p4u_is_over(&source->end);
 }
 
 static void conclude(struct source *source, enum p4u_state state) {
     if (is_under_way(source) && state != P4U_PEER_CLOSED)
-        send_close(source);
+        p4u_send_close(source->end.socket, NULL, source->core.token);
     source->end.report.state = state;
 }
 
@@ -224,7 +218,7 @@ static uint64_t act(struct p4u_end *end) {
 static void discard(struct p4u_end *end) {
     struct source *source = (struct source *)end;
     if (is_under_way(source))
-        send_close(source);
+        p4u_send_close(source->end.socket, NULL, source->core.token);
     if (source->input.ring)
         p4u_cancel_file(end, source->input.file);
     p4t_sender_free(&source->core);
