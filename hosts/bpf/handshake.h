@@ -25,6 +25,10 @@ struct {
     __type(value, __u64);
 } p4price_ports SEC(".maps");
 
+P4P_INLINE int syn_and_ack(const struct bpf_sock_ops *ops) {
+    return ops->skb_tcp_flags & (TCP_FLAG_SYN | TCP_FLAG_ACK);
+}
+
 P4P_INLINE int has_hello(struct bpf_sock_ops *ops, __u64 where) {
     return find_option(ops, where).length == HELLO;
 }
@@ -38,11 +42,6 @@ P4P_INLINE struct connection *our_connection(struct bpf_sock_ops *ops) {
     return sk ? connection_of(sk) : 0;
 }
 
-P4P_INLINE int is_priced(struct bpf_sock_ops *ops) {
-    struct connection *connection = our_connection(ops);
-    return connection && !connection->has_own_algorithm;
-}
-
 P4P_INLINE struct tcp_sock *tcp_of(struct bpf_sock_ops *ops) {
     struct bpf_sock *sk = ops->sk;
     return sk ? bpf_skc_to_tcp_sock(sk) : 0;
@@ -53,8 +52,6 @@ P4P_INLINE struct port local_port(struct bpf_sock_ops *ops) {
 }
 
 P4P_INLINE void start_listening(struct bpf_sock_ops *ops) {
-    if (!is_priced(ops))
-        return;
     struct port port = local_port(ops);
     __u64 none = 0;
     bpf_map_update_elem(&p4price_ports, &port, &none, BPF_NOEXIST);
@@ -68,40 +65,10 @@ P4P_INLINE void start_listening(struct bpf_sock_ops *ops) {
 }
 
 P4P_INLINE void stop_listening(struct bpf_sock_ops *ops) {
-    if (!is_priced(ops))
-        return;
     struct port port = local_port(ops);
     __u64 *listeners = bpf_map_lookup_elem(&p4price_ports, &port);
     if (listeners && __sync_fetch_and_sub(listeners, 1) == 1)
         bpf_map_delete_elem(&p4price_ports, &port);
-}
-
-P4P_INLINE int should_say_hello(struct bpf_sock_ops *ops) {
-    if (!(ops->skb_tcp_flags & TCP_FLAG_ACK)) {
-        struct tcp_sock *tp = tcp_of(ops);
-        return tp && is_priced(ops) && !signs_options(tp);
-    }
-    /* A SYN cookie keeps no record of the offer, so we could not honour it. */
-    if (ops->args[0] == BPF_WRITE_HDR_TCP_SYNACK_COOKIE)
-        return 0;
-    struct port port = local_port(ops);
-    return bpf_map_lookup_elem(&p4price_ports, &port) && has_hello(ops, BPF_LOAD_HDR_OPT_TCP_SYN);
-}
-
-/* The kernel also asks with no segment at hand, so that the MSS allows for the option. */
-P4P_INLINE union option option_to_send(struct bpf_sock_ops *ops) {
-    if (ops->skb_tcp_flags & TCP_FLAG_SYN)
-        return new_option(should_say_hello(ops) ? HELLO : NO_OPTION);
-    struct connection *connection = our_connection(ops);
-    return connection ? connection->owed : new_option(NO_OPTION);
-}
-
-P4P_INLINE int should_say_resume(struct bpf_sock_ops *ops, union option other) {
-    if (other.length == HELLO)
-        return ops->skb_tcp_flags & TCP_FLAG_ACK;
-    struct connection *connection = our_connection(ops);
-    struct tcp_sock *tp = tcp_of(ops);
-    return connection && tp && is_resuming(tp, connection);
 }
 
 /* Either call fails if other options, such as SACK, took the room. */
@@ -112,18 +79,37 @@ P4P_INLINE void add_option(struct bpf_sock_ops *ops, union option option) {
         bpf_store_hdr_opt(ops, &option, sizeof option, 0); /* as much as its length says */
 }
 
-P4P_INLINE void add_options(struct bpf_sock_ops *ops) {
-    union option option = option_to_send(ops);
-    if (option.length)
-        add_option(ops, option);
-    if (should_say_resume(ops, option))
-        add_option(ops, resume_option());
+/* Returns whether this is a SYN-ACK that accepts an offer. */
+P4P_INLINE int answer_hello(struct bpf_sock_ops *ops) {
+    /* A SYN cookie keeps no record of the offer, so we could not honour it. */
+    if (syn_and_ack(ops) != (TCP_FLAG_SYN | TCP_FLAG_ACK) ||
+        ops->args[0] == BPF_WRITE_HDR_TCP_SYNACK_COOKIE)
+        return 0;
+    struct port port = local_port(ops);
+    if (!bpf_map_lookup_elem(&p4price_ports, &port) || !has_hello(ops, BPF_LOAD_HDR_OPT_TCP_SYN))
+        return 0;
+    add_option(ops, new_option(HELLO));
+    add_option(ops, resume_option());
+    return 1;
 }
 
-P4P_INLINE void read_option(struct bpf_sock_ops *ops) {
-    struct connection *connection = our_connection(ops);
-    struct tcp_sock *tp = tcp_of(ops);
-    if (!connection || !tp || !connection->status.peer_is_ours)
+/* The kernel also asks with no segment at hand, so that the MSS allows for the options. */
+P4P_INLINE void add_options(struct bpf_sock_ops *ops, const struct tcp_sock *tp,
+                            const struct connection *connection) {
+    if (syn_and_ack(ops) == TCP_FLAG_SYN && !connection->has_own_algorithm && !signs_options(tp)) {
+        add_option(ops, new_option(HELLO));
+    } else if (!answer_hello(ops)) {
+        union option owed = connection->owed;
+        if (owed.length && !(ops->skb_tcp_flags & TCP_FLAG_SYN))
+            add_option(ops, owed);
+        if (is_resuming(tp, connection))
+            add_option(ops, resume_option());
+    }
+}
+
+P4P_INLINE void read_option(struct bpf_sock_ops *ops, struct tcp_sock *tp,
+                            struct connection *connection) {
+    if (!connection->status.peer_is_ours)
         return;
     connection->heard = find_option(ops, 0);
     if (connection->heard.length == GOODBYE) {
@@ -133,11 +119,8 @@ P4P_INLINE void read_option(struct bpf_sock_ops *ops) {
     }
 }
 
-P4P_INLINE void prepare_segment(struct bpf_sock_ops *ops) {
-    struct connection *connection = our_connection(ops);
-    struct tcp_sock *tp = tcp_of(ops);
-    if (!connection || !tp)
-        return;
+P4P_INLINE void prepare_segment(struct bpf_sock_ops *ops, struct tcp_sock *tp,
+                                struct connection *connection) {
     if (connection->has_own_algorithm)
         set_dscp(ops, connection, 0);
     else if (is_resuming(tp, connection) && meets_black_hole(connection))
@@ -146,24 +129,20 @@ P4P_INLINE void prepare_segment(struct bpf_sock_ops *ops) {
      * An algorithm that asks for ECN also sends its SYN as ECT, which only AccECN allows. The
      * request is already in the TCP header by now, and changing algorithm clears the ECT.
      */
-    int is_syn = (ops->skb_tcp_flags & (TCP_FLAG_SYN | TCP_FLAG_ACK)) == TCP_FLAG_SYN;
     int asks_for_accurate_ecn =
         ecn_mode(tp) & TCP_ECN_MODE_ACCURATE && ops->skb_tcp_flags & TCP_FLAG_ECE;
-    if (is_syn && !asks_for_accurate_ecn && runs(ops, priced()))
+    if (syn_and_ack(ops) == TCP_FLAG_SYN && !asks_for_accurate_ecn && runs(ops, priced()))
         connection->parked = switch_to(ops, plain()) == 0;
 }
 
-P4P_INLINE void finish_handshake(struct bpf_sock_ops *ops, __u64 offer_in) {
-    struct connection *connection = our_connection(ops);
-    struct tcp_sock *tp = tcp_of(ops);
-    if (!connection || !tp)
-        return;
+P4P_INLINE void finish_handshake(struct bpf_sock_ops *ops, struct tcp_sock *tp,
+                                 struct connection *connection) {
     int is_parked = connection->parked && runs(ops, plain());
     int is_client = ops->op == BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB;
     connection->parked = connection->late_syn_acks = 0;
     connection->opened_ns = bpf_ktime_get_ns();
     connection->has_own_algorithm = !is_parked && !runs(ops, priced());
-    connection->status.peer_is_ours = has_hello(ops, offer_in);
+    connection->status.peer_is_ours = has_hello(ops, is_client ? 0 : BPF_LOAD_HDR_OPT_TCP_SYN);
     /* A server's resent SYN-ACK is not why a client did not ask for ECN. */
     connection->syn_was_resent = tp->total_retrans && (is_client || ecn_mode(tp));
     connection->has_resumed_ecn = agrees_to_resume(ops, tp, connection);
@@ -182,33 +161,39 @@ P4P_INLINE void finish_handshake(struct bpf_sock_ops *ops, __u64 offer_in) {
 }
 
 P4P_INLINE void follow_tcp(struct bpf_sock_ops *ops) {
+    struct connection *connection = our_connection(ops);
+    struct tcp_sock *tp = tcp_of(ops);
+    if (!connection || !tp) {
+        if (ops->op == BPF_SOCK_OPS_HDR_OPT_LEN_CB || ops->op == BPF_SOCK_OPS_WRITE_HDR_OPT_CB)
+            answer_hello(ops);
+        return;
+    }
+    int is_priced = !connection->has_own_algorithm;
     switch (ops->op) {
     case BPF_SOCK_OPS_TCP_LISTEN_CB:
-        start_listening(ops);
+        if (is_priced)
+            start_listening(ops);
         break;
     case BPF_SOCK_OPS_STATE_CB:
-        if (ops->args[0] == BPF_TCP_LISTEN && ops->args[1] == BPF_TCP_CLOSE)
+        if (is_priced && ops->args[0] == BPF_TCP_LISTEN && ops->args[1] == BPF_TCP_CLOSE)
             stop_listening(ops);
         break;
     case BPF_SOCK_OPS_TCP_CONNECT_CB:
-        if (is_priced(ops))
+        if (is_priced)
             add_callbacks(ops, BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG);
         break;
     case BPF_SOCK_OPS_HDR_OPT_LEN_CB:
-        prepare_segment(ops);
-        add_options(ops);
-        break;
+        prepare_segment(ops, tp, connection);
+        /* fall through */
     case BPF_SOCK_OPS_WRITE_HDR_OPT_CB:
-        add_options(ops);
+        add_options(ops, tp, connection);
         break;
     case BPF_SOCK_OPS_PARSE_HDR_OPT_CB:
-        read_option(ops);
+        read_option(ops, tp, connection);
         break;
     case BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB:
-        finish_handshake(ops, 0);
-        break;
     case BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB:
-        finish_handshake(ops, BPF_LOAD_HDR_OPT_TCP_SYN);
+        finish_handshake(ops, tp, connection);
         break;
     }
 }
