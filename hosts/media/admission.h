@@ -7,10 +7,6 @@
 
 #include <stdint.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 enum p4m_admission {
     P4M_ADMISSION_NONE,
     P4M_ADMISSION_PASSIVE,
@@ -43,9 +39,5 @@ enum p4m_verdict p4m_judge(const struct p4m_average *average, uint64_t now_ns, d
 
 /* One marked or lost probe refuses the call, so a price p admits it with chance (1 - p)^n. */
 uint32_t p4m_probe_count(double threshold);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

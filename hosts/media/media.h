@@ -13,10 +13,6 @@
 #include "admission.h"
 #include "video.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 #define P4M_NEVER UINT64_MAX
 
 struct p4m_call {
@@ -114,9 +110,5 @@ struct p4m_sink {
 /* Returns the length of the `reply` to send, which is 0 or P4T_HEADER_BYTES; or -1 to refuse. */
 int p4m_sink_receive(struct p4m_sink *sink, const uint8_t *datagram, size_t length, uint8_t tos,
                      uint8_t *reply);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

@@ -12,10 +12,6 @@
 #include "ledger.h"
 #include "wire.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 #define P4T_ENDLESS UINT64_MAX
 #define P4T_NEVER UINT64_MAX
 
@@ -134,9 +130,5 @@ size_t p4t_receiver_receive(struct p4t_receiver *receiver, const uint8_t *datagr
 
 /* Whether every byte has arrived. Keep answering for a while, since the last ACK may be lost. */
 int p4t_receiver_done(const struct p4t_receiver *receiver);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

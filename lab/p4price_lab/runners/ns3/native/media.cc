@@ -1,9 +1,12 @@
 // The ns-3 shell of hosts/media: it supplies the time, and moves the datagrams.
 #include <cstring>
 
-#include "media/media.h"
 #include "traffic.h"
+
+extern "C" {
+#include "media/media.h"
 #include "transport/wire.h"
+}
 
 namespace {
 class MediaFlow : public Flow {

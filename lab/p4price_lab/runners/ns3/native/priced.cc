@@ -5,7 +5,10 @@
 #include <ns3/rng-seed-manager.h>
 
 #include "transfer.h"
+
+extern "C" {
 #include "transport/transport.h"
+}
 
 namespace {
 // Any token will do where nobody forges packets.
