@@ -1,6 +1,5 @@
 /* Reads and changes a socket's congestion control. */
-#ifndef P4P_ALGORITHM_H
-#define P4P_ALGORITHM_H
+#pragma once
 
 #include "core/fixed.h"
 #include "kernel.h"
@@ -41,5 +40,3 @@ P4P_INLINE int runs(void *context, union algorithm algorithm) {
 P4P_INLINE long switch_to(void *context, union algorithm algorithm) {
     return bpf_setsockopt(context, IPPROTO_TCP, TCP_CONGESTION, algorithm.name, sizeof algorithm);
 }
-
-#endif

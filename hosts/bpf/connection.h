@@ -1,6 +1,5 @@
 /* What we keep for each socket. */
-#ifndef P4P_CONNECTION_H
-#define P4P_CONNECTION_H
+#pragma once
 
 #include "core/sender.h"
 #include "maps.h"
@@ -71,5 +70,3 @@ P4P_INLINE enum feedback feedback_of(struct tcp_sock *tp, const struct connectio
 P4P_INLINE int signs_options(const struct tcp_sock *tp) {
     return bpf_core_field_exists(tp->ao_info) && tp->ao_info;
 }
-
-#endif

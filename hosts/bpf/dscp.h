@@ -2,8 +2,7 @@
  * DSCP 000011 asks for the four bits. It also tells a coupled port that the flow is priced, in
  * place of ECT(1): Linux sets ECT(0) afresh for each segment, whatever the algorithm asks.
  */
-#ifndef P4P_DSCP_H
-#define P4P_DSCP_H
+#pragma once
 
 #include "connection.h"
 
@@ -41,5 +40,3 @@ P4P_INLINE __u8 dscp_for(const struct connection *connection, int has_data) {
         return 0;
     return (has_data ? p4p_bits_to_send(&connection->sender) << 2 : 0) | DSCP_LOCAL_POOL;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * less would otherwise wait on the delayed-ACK timer. Without AccECN, ECE on an ACK says whether
  * the segments that it covers were marked (RFC 8257, 3.2). Other senders get RFC 3168 unchanged.
  */
-#ifndef P4P_ECHO_H
-#define P4P_ECHO_H
+#pragma once
 
 #include "signals.h"
 
@@ -31,5 +30,3 @@ P4P_INLINE void echo_segment(struct sock *sk, struct connection *connection, int
     accept_signal(connection);
     ((struct inet_connection_sock *)sk)->icsk_ack.pending |= ICSK_ACK_NOW;
 }
-
-#endif

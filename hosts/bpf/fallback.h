@@ -1,6 +1,5 @@
 /* The law that a connection can run, and why that is not the one that was asked for. */
-#ifndef P4P_FALLBACK_H
-#define P4P_FALLBACK_H
+#pragma once
 
 #include "connection.h"
 
@@ -43,5 +42,3 @@ P4P_INLINE void give_way(struct connection *connection) {
     connection->status.fallback = FALLBACK_OWN_ALGORITHM;
     connection->status.window = 0;
 }
-
-#endif

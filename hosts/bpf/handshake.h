@@ -3,8 +3,7 @@
  * SYN-ACK accepts it; both ends then echo each mark, and the signals of signals.h. The program sees
  * every TCP socket of its cgroup, and acts only on those that this run prepared.
  */
-#ifndef P4P_HANDSHAKE_H
-#define P4P_HANDSHAKE_H
+#pragma once
 
 #include "algorithm.h"
 #include "dscp.h"
@@ -203,5 +202,3 @@ int p4price_hello(struct bpf_sock_ops *ops) {
     follow_tcp(ops);
     return 1;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The few kernel types that we touch. libbpf finds each field by name in the running kernel. */
-#ifndef P4P_KERNEL_H
-#define P4P_KERNEL_H
+#pragma once
 
 #include <linux/bpf.h>
 #include <linux/types.h>
@@ -115,5 +114,3 @@ struct tcp_congestion_ops {
     __u32 flags;
     char name[TCP_CA_NAME_MAX];
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The values of the maps that Python reads and writes. */
-#ifndef P4P_MAPS_H
-#define P4P_MAPS_H
+#pragma once
 
 #include "../laws/core/params.h"
 
@@ -43,5 +42,3 @@ struct command {
     uint64_t dscp;                   /* 0 leaves it to the algorithm */
     struct p4p_params params;
 };
-
-#endif

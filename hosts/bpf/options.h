@@ -2,8 +2,7 @@
  * Our experimental TCP options (RFC 6994; docs/wire-format.md). But for RESUME they share a
  * kind and an identifier, and their lengths tell them apart.
  */
-#ifndef P4P_OPTIONS_H
-#define P4P_OPTIONS_H
+#pragma once
 
 #include "core/fixed.h"
 #include "kernel.h"
@@ -43,5 +42,3 @@ P4P_INLINE union option find_option(struct bpf_sock_ops *ops, __u64 where) {
         option.word = 0;
     return option;
 }
-
-#endif

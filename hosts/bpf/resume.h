@@ -3,8 +3,7 @@
  * Two ends of ours then turn classic ECN on themselves: the SYN-ACK offers that with RESUME, and
  * the client accepts with RESUME on whichever segment ends the handshake.
  */
-#ifndef P4P_RESUME_H
-#define P4P_RESUME_H
+#pragma once
 
 #include "algorithm.h"
 #include "connection.h"
@@ -71,5 +70,3 @@ P4P_INLINE void withdraw_ecn(struct bpf_sock_ops *ops, struct connection *connec
     switch_to(ops, priced());
     switch_to(ops, plain());
 }
-
-#endif

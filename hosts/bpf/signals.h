@@ -2,8 +2,7 @@
  * The signals that ECN cannot carry: the explicit price in an IP option, and the four bits in the
  * DSCP. The receiver lifts them off each packet and returns the newest in a TCP option.
  */
-#ifndef P4P_SIGNALS_H
-#define P4P_SIGNALS_H
+#pragma once
 
 #include "dscp.h"
 #include "resume.h"
@@ -96,5 +95,3 @@ P4P_INLINE void report_signal(struct connection *connection, struct p4p_feedback
         ack->marked = ack->acked;
     }
 }
-
-#endif

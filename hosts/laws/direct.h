@@ -2,8 +2,7 @@
  * The direct source (Zimmermann, 4.2.3). It settles at w / p packets a second, where p is the
  * explicit price plus the share of packets marked.
  */
-#ifndef P4P_DIRECT_H
-#define P4P_DIRECT_H
+#pragma once
 
 #include "core/law.h"
 
@@ -15,5 +14,3 @@ P4P_INLINE void p4p_direct_on_ack(struct p4p_sender *sender, const struct p4p_fe
 }
 
 P4P_LAW(direct) = {.on_ack = p4p_direct_on_ack};
-
-#endif

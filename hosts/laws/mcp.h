@@ -5,8 +5,7 @@
  * The dissertation has no loss. Here a loss or a mark counts as overload, and since the link that
  * caused it may write no code, the sender then judges that link's load by its own rate.
  */
-#ifndef P4P_MCP_H
-#define P4P_MCP_H
+#pragma once
 
 #include "core/law.h"
 #include "core/maths.h"
@@ -223,5 +222,3 @@ P4P_LAW(mcp) = {
     .bits_to_send = p4p_mcp_bits_to_send,
     .describe = p4p_mcp_describe,
 };
-
-#endif

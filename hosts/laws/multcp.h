@@ -1,6 +1,5 @@
 /* MulTCP, after Crowcroft and Oechslin: one flow that rises and falls as `weight` Reno flows do. */
-#ifndef P4P_MULTCP_H
-#define P4P_MULTCP_H
+#pragma once
 
 #include "core/law.h"
 
@@ -25,5 +24,3 @@ P4P_LAW(multcp) = {
     .on_ack = p4p_multcp_on_ack,
     .on_loss = p4p_multcp_on_loss,
 };
-
-#endif

@@ -2,8 +2,7 @@
  * The per-mark source (Zimmermann, "Congestion Pricing as Scalable, Efficient and Stable Congestion
  * Control for Future IP Networks", 5.1.2). It settles at w (1 - p) / p packets a second.
  */
-#ifndef P4P_PRICE_H
-#define P4P_PRICE_H
+#pragma once
 
 #include "core/law.h"
 
@@ -15,5 +14,3 @@ P4P_INLINE void p4p_price_on_ack(struct p4p_sender *sender, const struct p4p_fee
 }
 
 P4P_LAW(price) = {.on_ack = p4p_price_on_ack};
-
-#endif

@@ -2,8 +2,7 @@
  * The REM source (Athuraliya and Low, "Optimization Flow Control, II", Fig. 4 and II-D). It sends
  * at w / price, between x_min and x_max. The smoothed form steps towards that once a round.
  */
-#ifndef P4P_REM_H
-#define P4P_REM_H
+#pragma once
 
 #include "core/history.h"
 
@@ -83,5 +82,3 @@ P4P_LAW(rem) = {
     .on_loss = p4p_rem_on_loss,
     .on_timeout = p4p_rem_on_timeout,
 };
-
-#endif

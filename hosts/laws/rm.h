@@ -2,8 +2,7 @@
  * TCP/RM (Zimmermann, 5.6.1), for receivers that report at most one mark a round. Shares follow
  * the square root of the weight, and depend on the round trip.
  */
-#ifndef P4P_RM_H
-#define P4P_RM_H
+#pragma once
 
 #include "core/law.h"
 
@@ -15,5 +14,3 @@ P4P_INLINE void p4p_rm_on_ack(struct p4p_sender *sender, const struct p4p_feedba
 }
 
 P4P_LAW(rm) = {.on_ack = p4p_rm_on_ack};
-
-#endif

@@ -3,8 +3,7 @@
  * mechanisms"). The window grows like a species that competes with all other traffic, K - A, and
  * comes to rest at tau (K - gamma (K - A)), where tau is the least round trip.
  */
-#ifndef P4P_SYMBIOSIS_H
-#define P4P_SYMBIOSIS_H
+#pragma once
 
 #include "core/bandwidth.h"
 #include "core/law.h"
@@ -147,5 +146,3 @@ P4P_LAW(symbiosis) = {
     .pacing_rate = p4p_symbiosis_pacing_rate,
     .describe = p4p_symbiosis_describe,
 };
-
-#endif

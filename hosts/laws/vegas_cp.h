@@ -2,8 +2,7 @@
  * Vegas/CP (Zimmermann, eq. 5.2.7): once a round, one packet more if the charge, price times rate,
  * is under w, and one fewer if it is over. It settles at w / price packets a second.
  */
-#ifndef P4P_VEGAS_CP_H
-#define P4P_VEGAS_CP_H
+#pragma once
 
 #include "core/history.h"
 
@@ -53,5 +52,3 @@ P4P_LAW(vegas_cp) = {
     .slow_start = p4p_vegas_cp_slow_start,
     .on_ack = p4p_vegas_cp_on_ack,
 };
-
-#endif

@@ -3,8 +3,7 @@
  * using Weighted Window-Based Congestion Control", eq. 2 and 5). The weight is in marks a round,
  * and the window settles at weight / p. It scales the increase, or else divides the decrease.
  */
-#ifndef P4P_WTP_H
-#define P4P_WTP_H
+#pragma once
 
 #include "core/law.h"
 
@@ -19,5 +18,3 @@ P4P_INLINE void p4p_wtp_on_ack(struct p4p_sender *sender, const struct p4p_feedb
 }
 
 P4P_LAW(wtp) = {.on_ack = p4p_wtp_on_ack};
-
-#endif

@@ -2,8 +2,7 @@
  * Admission by price (Zimmermann, 7.2.2). A call of x packets a second that will pay w marks a
  * second is admitted while the path marks less than w / x of its packets.
  */
-#ifndef P4M_ADMISSION_H
-#define P4M_ADMISSION_H
+#pragma once
 
 #include <stdint.h>
 
@@ -39,5 +38,3 @@ enum p4m_verdict p4m_judge(const struct p4m_average *average, uint64_t now_ns, d
 
 /* One marked or lost probe refuses the call, so a price p admits it with chance (1 - p)^n. */
 uint32_t p4m_probe_count(double threshold);
-
-#endif

@@ -5,8 +5,7 @@
  * Like ../transport it does no I/O. Times are ns since any start that the caller chooses. Send
  * every datagram as ECT(1). Python reads this file too.
  */
-#ifndef P4M_MEDIA_H
-#define P4M_MEDIA_H
+#pragma once
 
 #include <stddef.h>
 
@@ -110,5 +109,3 @@ struct p4m_sink {
 /* Returns the length of the `reply` to send, which is 0 or P4T_HEADER_BYTES; or -1 to refuse. */
 int p4m_sink_receive(struct p4m_sink *sink, const uint8_t *datagram, size_t length, uint8_t tos,
                      uint8_t *reply);
-
-#endif

@@ -1,6 +1,5 @@
 /* The transport's unreliable datagrams, as docs/wire-format.md lays them out. */
-#ifndef P4M_WIRE_H
-#define P4M_WIRE_H
+#pragma once
 
 #include "../transport/wire.h"
 
@@ -41,5 +40,3 @@ static inline int p4m_decode(const uint8_t *datagram, size_t length, struct p4m_
     header->marked = p4t_get32(datagram + 20);
     return 1;
 }
-
-#endif

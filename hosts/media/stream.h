@@ -1,6 +1,5 @@
 /* What media_source.c and playing.c know of each other. */
-#ifndef P4M_STREAM_H
-#define P4M_STREAM_H
+#pragma once
 
 #include "media.h"
 
@@ -19,5 +18,3 @@ void p4m_start_video(struct p4m_source *source);
 
 /* Takes the stream's next datagram off its trace, and returns the payload's size. */
 uint32_t p4m_play(struct p4m_source *source, struct p4m_stream *stream);
-
-#endif

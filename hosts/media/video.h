@@ -2,8 +2,7 @@
  * Rate-adaptive video (Zimmermann, 7.3). A target rate follows the price, and at each frame that
  * stands by itself the stream moves to the pre-encoded level that the target allows.
  */
-#ifndef P4M_VIDEO_H
-#define P4M_VIDEO_H
+#pragma once
 
 #include <stdint.h>
 
@@ -41,5 +40,3 @@ void p4m_video_follow(struct p4m_video *video, double packets, double charged);
 
 /* Call at each key frame, with every level's rate since the last. It may change `level`. */
 void p4m_video_choose(struct p4m_video *video, uint64_t now_ns, const double *rates);
-
-#endif

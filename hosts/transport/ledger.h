@@ -2,8 +2,7 @@
  * The sender's record of each segment from the first gap on. Segments in flight are chained in the
  * order last sent, and lost ones in the order lost, so no operation searches the window.
  */
-#ifndef P4T_LEDGER_H
-#define P4T_LEDGER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -48,5 +47,3 @@ int p4t_ledger_append(struct p4t_ledger *ledger);
 void p4t_ledger_move(struct p4t_ledger *ledger, uint64_t segment, enum p4t_fate fate);
 
 void p4t_ledger_free(struct p4t_ledger *ledger);
-
-#endif

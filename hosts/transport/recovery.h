@@ -3,8 +3,7 @@
  * datagram is lost once a later one has arrived and it is overdue by the reordering allowance. When
  * nothing later was sent, a probe draws the evidence.
  */
-#ifndef P4T_RECOVERY_H
-#define P4T_RECOVERY_H
+#pragma once
 
 #include "../laws/core/sender.h"
 #include "transport.h"
@@ -101,5 +100,3 @@ static inline void notice_reordering(struct p4t_sender *sender, const struct p4t
         sender->sound_recoveries = 0;
     }
 }
-
-#endif

@@ -5,8 +5,7 @@
  * moves the datagrams, and reads or writes the bytes at the offsets that it is given.
  * Send every datagram as ECT: a priced queue spares TCP's SYNs and ACKs, but cannot tell ours.
  */
-#ifndef P4T_TRANSPORT_H
-#define P4T_TRANSPORT_H
+#pragma once
 
 #include "../laws/core/window.h"
 #include "ledger.h"
@@ -130,5 +129,3 @@ size_t p4t_receiver_receive(struct p4t_receiver *receiver, const uint8_t *datagr
 
 /* Whether every byte has arrived. Keep answering for a while, since the last ACK may be lost. */
 int p4t_receiver_done(const struct p4t_receiver *receiver);
-
-#endif

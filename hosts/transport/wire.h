@@ -1,6 +1,5 @@
 /* The transport's datagrams, as docs/wire-format.md lays them out. Every field is big-endian. */
-#ifndef P4T_WIRE_H
-#define P4T_WIRE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -118,5 +117,3 @@ static inline int p4t_decode(const uint8_t *datagram, size_t length, struct p4t_
     }
     return 1;
 }
-
-#endif

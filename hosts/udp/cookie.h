@@ -1,6 +1,5 @@
 /* A token that only a peer who hears its own address can know, and that takes no memory. */
-#ifndef P4U_COOKIE_H
-#define P4U_COOKIE_H
+#pragma once
 
 #include "datagram.h"
 
@@ -9,5 +8,3 @@ uint64_t p4u_siphash(const uint8_t key[16], const uint8_t *message, size_t lengt
 
 /* Never 0, which is the token of a first OPEN. */
 uint32_t p4u_cookie(const uint8_t key[16], const struct p4u_route *route);
-
-#endif

@@ -1,6 +1,5 @@
 /* Moves datagrams, with what their IP headers say. */
-#ifndef P4U_DATAGRAM_H
-#define P4U_DATAGRAM_H
+#pragma once
 
 #include <netinet/in.h>
 
@@ -61,5 +60,3 @@ void p4u_send_close(int socket, const struct p4u_route *route, uint32_t token);
 int p4u_send_digest(int socket, const struct p4u_route *route, const struct p4t_header *header,
                     const uint8_t digest[P4T_DIGEST_BYTES]);
 int p4u_read_digest(const struct p4u_datagram *datagram, uint8_t digest[P4T_DIGEST_BYTES]);
-
-#endif

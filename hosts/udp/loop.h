@@ -1,6 +1,5 @@
 /* What the loop and its two kinds of end know of each other. */
-#ifndef P4U_LOOP_H
-#define P4U_LOOP_H
+#pragma once
 
 #include <sys/epoll.h>
 
@@ -46,5 +45,3 @@ struct p4u_end *p4u_loop_add(struct p4u_loop *loop, struct p4u_end *end);
 /* Has `act` called once at an epoll `event` of `file`, unless cancelled. Returns 0 or the error. */
 int p4u_await_file(struct p4u_end *end, int file, uint32_t event);
 void p4u_cancel_file(struct p4u_end *end, int file);
-
-#endif

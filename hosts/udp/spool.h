@@ -1,6 +1,5 @@
 /* A ring that holds the bytes between a file, which is read or written in order, and segments. */
-#ifndef P4U_SPOOL_H
-#define P4U_SPOOL_H
+#pragma once
 
 #include <stdint.h>
 
@@ -24,5 +23,3 @@ int p4u_spool_read(struct p4u_spool *spool, uint64_t until);
 
 /* Writes up to offset `until`. Returns 0, EAGAIN if the file takes no more now, or the error. */
 int p4u_spool_write(struct p4u_spool *spool, uint64_t until);
-
-#endif

@@ -4,8 +4,7 @@
  *
  * One thread runs the loop, and any thread may make the other calls meanwhile.
  */
-#ifndef P4U_UDP_H
-#define P4U_UDP_H
+#pragma once
 
 #include "../laws/core/params.h"
 
@@ -106,5 +105,3 @@ void p4u_remove(struct p4u_end *end);
 
 /* Every end must have been removed. */
 void p4u_loop_free(struct p4u_loop *loop);
-
-#endif

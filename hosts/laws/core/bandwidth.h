@@ -10,8 +10,7 @@
  * - elsewhere the train gives A, from the K that is known;
  * - the first train is one burst, and the rate at which it arrives is the first K.
  */
-#ifndef P4P_BANDWIDTH_H
-#define P4P_BANDWIDTH_H
+#pragma once
 
 #include "maths.h"
 #include "window.h"
@@ -221,5 +220,3 @@ P4P_INLINE int p4p_measure_bandwidth(struct p4p_sender *sender, struct p4p_bandw
     p4p_begin_measuring(sender, span, ack->now_ns);
     return is_measured;
 }
-
-#endif

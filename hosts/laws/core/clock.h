@@ -6,8 +6,7 @@
  * late. Left alone that would skew the shares, so each epoch measures the stretch, real time over
  * nominal time, and the next one applies it. An ideal sender has a stretch of 1.
  */
-#ifndef P4P_CLOCK_H
-#define P4P_CLOCK_H
+#pragma once
 
 #include "window.h"
 
@@ -60,5 +59,3 @@ P4P_INLINE p4p_fixed p4p_priced_increase(const struct p4p_sender *sender) {
     p4p_fixed step = p4p_mul(p4p_mul(per_round, sender->stretch), p4p_reciprocal(sender->window));
     return p4p_clamp(step, 1, P4P_MAX_STEP);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Unsigned Q32.32 fixed point: no floats, no signed division and no 128-bit type, as eBPF needs. */
-#ifndef P4P_FIXED_H
-#define P4P_FIXED_H
+#pragma once
 
 #include "params.h"
 
@@ -54,5 +53,3 @@ P4P_INLINE p4p_fixed p4p_reciprocal(p4p_fixed value) {
 P4P_INLINE p4p_fixed p4p_seconds(uint64_t nanoseconds) {
     return p4p_mul(nanoseconds, UINT64_MAX / 1000000000);
 }
-
-#endif

@@ -4,8 +4,7 @@
  * A port marks with 1 - phi^-price (Athuraliya and Low, "Optimization Flow Control, II"). A
  * four-bit port sets each bit in that way with a base of its own (Zimmermann, 5.2.3).
  */
-#ifndef P4P_HISTORY_H
-#define P4P_HISTORY_H
+#pragma once
 
 #include "law.h"
 
@@ -110,5 +109,3 @@ P4P_INLINE p4p_fixed p4p_window_bought(p4p_fixed marks, p4p_fixed price) {
         return P4P_MAX_WINDOW;
     return p4p_mul(marks, p4p_reciprocal(price));
 }
-
-#endif

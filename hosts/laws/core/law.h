@@ -1,6 +1,5 @@
 /* What a law's header includes: its hooks, and the usual behaviour that they may build on. */
-#ifndef P4P_HOOKS_H
-#define P4P_HOOKS_H
+#pragma once
 
 #include "clock.h"
 
@@ -132,5 +131,3 @@ P4P_INLINE uint64_t p4p_window_rate(const struct p4p_sender *sender, uint32_t pa
         return p4p_mul(bytes >> 20, rounds_per_second);
     return p4p_max(p4p_mul(bytes, rounds_per_second) >> 20, 1);
 }
-
-#endif

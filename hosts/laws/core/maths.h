@@ -1,6 +1,5 @@
 /* Division, roots, exponentials and noise in fixed point. */
-#ifndef P4P_MATHS_H
-#define P4P_MATHS_H
+#pragma once
 
 #include "fixed.h"
 
@@ -57,5 +56,3 @@ P4P_INLINE p4p_fixed p4p_normal_plus_3(uint32_t *state) {
 P4P_INLINE uint64_t p4p_jitter(uint64_t value, uint64_t deviation, uint32_t *state) {
     return p4p_excess(value + p4p_mul(deviation, p4p_normal_plus_3(state)), 3 * deviation);
 }
-
-#endif

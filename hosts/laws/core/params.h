@@ -1,6 +1,5 @@
 /* What a sender is told, and what it reports. Python reads this file too. Windows count packets. */
-#ifndef P4P_PARAMS_H
-#define P4P_PARAMS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -51,5 +50,3 @@ struct p4p_view {
     uint8_t law;
     uint8_t mode; /* from 1, among those that the law declares */
 };
-
-#endif

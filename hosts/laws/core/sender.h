@@ -5,8 +5,7 @@
  * A transport sends a packet when fewer than p4p_flight_limit() are outstanding and the pace of
  * p4p_pacing_rate() allows it.
  */
-#ifndef P4P_SENDER_H
-#define P4P_SENDER_H
+#pragma once
 
 #include "law.h"
 
@@ -164,5 +163,3 @@ P4P_INLINE void p4p_describe(const struct p4p_sender *sender, struct p4p_view *v
                               .law = sender->params.law};
     P4P_RETURN_HOOK(describe, sender, view)
 }
-
-#endif

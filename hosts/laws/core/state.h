@@ -1,6 +1,5 @@
 /* What every sender keeps. It is the same whichever laws are declared. */
-#ifndef P4P_STATE_H
-#define P4P_STATE_H
+#pragma once
 
 #include "fixed.h"
 
@@ -53,5 +52,3 @@ P4P_INLINE uint64_t p4p_setting(uint64_t given, uint64_t usual, uint64_t low, ui
 P4P_INLINE uint64_t p4p_frame_bits(const struct p4p_sender *sender) {
     return 8 * p4p_setting(sender->frame_bytes, 1500 + P4P_ETHERNET_BYTES, 64, 1 << 17);
 }
-
-#endif

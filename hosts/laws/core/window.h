@@ -1,6 +1,5 @@
 /* Moves the window, with steps scaled by min(1, window). */
-#ifndef P4P_WINDOW_H
-#define P4P_WINDOW_H
+#pragma once
 
 #include "state.h"
 
@@ -68,5 +67,3 @@ P4P_INLINE void p4p_cut_once_a_round(struct p4p_sender *sender, const struct p4p
     if (p4p_begins_round(sender, ack))
         p4p_set_window(sender, p4p_mul(sender->window, kept));
 }
-
-#endif
