@@ -1,7 +1,6 @@
 /* Arithmetic and bit fields for generated code. A P4 value is kept modulo 2^128, or 2^64; the
  * translator proves for each comparison and right shift that no higher bit is needed. */
-#ifndef P4SW_BITS_H
-#define P4SW_BITS_H
+#pragma once
 
 #include <endian.h>
 #include <stdbool.h>
@@ -183,5 +182,3 @@ INLINE void store_bits(uint8_t *to, unsigned offset, unsigned width, u128 value)
         width -= take;
     }
 }
-
-#endif

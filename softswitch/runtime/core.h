@@ -1,6 +1,5 @@
 /* What generated code runs on: the state of one pipeline, and v1model's externs. */
-#ifndef P4SW_CORE_H
-#define P4SW_CORE_H
+#pragma once
 
 #include <string.h>
 
@@ -55,5 +54,3 @@ INLINE void clear(void *memory, size_t bytes) {
         memset((char *)memory + 16 * at, 0, 16);
     memset((char *)memory + bytes / 16 * 16, 0, bytes % 16);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A socket between two delay lines. Each datagram is a virtio_net_hdr and then a frame. */
-#ifndef P4SW_ENDPOINT_H
-#define P4SW_ENDPOINT_H
+#pragma once
 
 #include <stddef.h>
 
@@ -39,5 +38,3 @@ void endpoint_send(struct endpoint *endpoint, uint64_t now);
 /* Writes the counters as a JSON object. */
 #define ENDPOINT_REPORT_BYTES 1024
 void endpoint_report(struct endpoint *endpoint, uint64_t overflow, char *json);
-
-#endif

@@ -1,6 +1,5 @@
 /* All that p4price_switch calls. Python reads this file too, and checks every argument first. */
-#ifndef P4SW_EXPORTS_H
-#define P4SW_EXPORTS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -56,5 +55,3 @@ EXPORT void p4sw_share(struct forwarder *self, uint32_t number, const struct sha
 EXPORT void p4sw_report(struct forwarder *self, uint32_t number, char *json);
 EXPORT double p4sw_uptime(struct forwarder *self);
 EXPORT double p4sw_cpu_seconds(struct forwarder *self);
-
-#endif

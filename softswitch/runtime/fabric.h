@@ -1,7 +1,6 @@
 /* The inside of the switch: ingress, each port's queues, and egress, on a clock that the caller
  * moves. Frames come from each port's `in` line and go to its `out` line. */
-#ifndef P4SW_FABRIC_H
-#define P4SW_FABRIC_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -42,5 +41,3 @@ bool fabric_set_pipeline(struct fabric *fabric, struct p4sw_pipeline *pipeline);
 uint64_t fabric_advance(struct fabric *fabric, uint64_t until);
 
 void fabric_clear(struct fabric *fabric);
-
-#endif

@@ -1,7 +1,6 @@
 /* v1model's hash algorithms. Each reads the packed fields and then the payload, which is empty
  * unless the calculation is "with payload". */
-#ifndef P4SW_HASHES_H
-#define P4SW_HASHES_H
+#pragma once
 
 #include <stddef.h>
 
@@ -106,5 +105,3 @@ static inline uint64_t hash_identity(struct message m) {
         result = result << 8 | message_byte(m, i);
     return result;
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * It never reads a clock. A frame enters at its `time`, and leaves with `time` set to when it is
  * due, so the schedule does not depend on when the process gets to run. */
-#ifndef P4SW_LINE_H
-#define P4SW_LINE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -69,5 +68,3 @@ void line_push(struct line *line, struct frame *frame);
 static inline uint64_t line_due(const struct line *line) {
     return line->flying.head ? line->flying.head->time : NEVER;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Each round reads what has arrived, dated by the kernel, lets `advance` replay everything up to
  * the present in the order in which it should have happened, and sends what is due. A late wake-up
  * therefore delays frames once, and takes no time from any link. */
-#ifndef P4SW_LOOP_H
-#define P4SW_LOOP_H
+#pragma once
 
 #include <poll.h>
 #include <pthread.h>
@@ -41,5 +40,3 @@ void loop_run(struct loop *loop);
 bool make_realtime(pthread_t thread);
 
 double cpu_seconds(pthread_t thread);
-
-#endif

@@ -1,7 +1,6 @@
 /* Does the work that a host left to its network card. A veth does none of it, so its frames come
  * with unfinished checksums, as 64 KB bursts, and with the VLAN tag held aside. */
-#ifndef P4SW_OFFLOAD_H
-#define P4SW_OFFLOAD_H
+#pragma once
 
 #include <linux/virtio_net.h>
 #include <stdbool.h>
@@ -18,5 +17,3 @@ struct received {
 
 /* Appends the frames that would have been on a wire. False if they cannot all be made. */
 bool offload_finish(const struct received *packet, struct fifo *frames);
-
-#endif

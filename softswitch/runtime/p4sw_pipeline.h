@@ -6,8 +6,7 @@
  * A packet goes through `ingress`, then `enqueue` if it is not dropped, and later `egress`. Between
  * the calls its headers and metadata live in `state`: `state_bytes` of the caller's memory, aligned
  * to 8, which needs no set-up or clean-up and may be moved. */
-#ifndef P4SW_PIPELINE_H
-#define P4SW_PIPELINE_H
+#pragma once
 
 #include <pthread.h>
 #include <stdint.h>
@@ -44,5 +43,3 @@ struct p4sw_pipeline {
      * only if another thread may be using the Core. */
     pthread_mutex_t lock;
 };
-
-#endif

@@ -6,8 +6,7 @@
  * for Delay-Sensitive Applications", 4.5.2.
  *
  * The caller keeps the frames. `occupied` has bit i set if queue i holds one. */
-#ifndef P4SW_SCHEDULER_H
-#define P4SW_SCHEDULER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -79,5 +78,3 @@ static inline void scheduler_charge(struct scheduler *self, unsigned queue, uint
         self->lead[i] = self->lead[i] > least && !forgiven ? self->lead[i] - least : 0;
     }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A queue's part of a port. Python reads this file too. */
-#ifndef P4SW_SHARE_H
-#define P4SW_SHARE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -8,5 +7,3 @@ struct share {
     double weight; /* above 0 */
     uint64_t buffer_bytes;
 };
-
-#endif

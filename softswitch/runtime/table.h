@@ -6,8 +6,7 @@
  * Exact and LPM tables keep their rows sorted by where each prefix starts, so a lookup is at worst
  * a binary search, whatever the number of prefix lengths. Most keys of up to SPAN_BITS need none,
  * as an index has their slots. Tables with priorities are scanned in order. */
-#ifndef P4SW_TABLE_H
-#define P4SW_TABLE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -144,5 +143,3 @@ INLINE uint32_t lookup_priority(const struct table *table, const u128 *key, unsi
             return table->rows[i]->slot;
     return DEFAULT_SLOT;
 }
-
-#endif

@@ -1,8 +1,7 @@
 // What Python calls. Python reads this file, so it is plain C. ns-3 keeps its state in globals, so
 // a process runs one simulation and nothing is freed. Times are in ns, and nodes are numbered in
 // the order added.
-#ifndef P4SIM_API_H
-#define P4SIM_API_H
+#pragma once
 
 #include <stdint.h>
 
@@ -113,6 +112,4 @@ const float *sim_datagram_delays(uint32_t flow);
 #ifdef __cplusplus
 }
 #pragma GCC visibility pop
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 // ns-3's clock in whole nanoseconds, and a timer that allocates nothing when it is set.
-#ifndef P4SIM_CLOCK_H
-#define P4SIM_CLOCK_H
+#pragma once
 
 #include <functional>
 #include <vector>
@@ -40,5 +39,3 @@ class Timer {
     };
     ns3::Ptr<Event> event;
 };
-
-#endif

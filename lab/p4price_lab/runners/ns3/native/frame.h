@@ -1,6 +1,5 @@
 // An Ethernet frame: its real header bytes, and the length of a payload that is not stored.
-#ifndef P4SIM_FRAME_H
-#define P4SIM_FRAME_H
+#pragma once
 
 #include <ns3/packet.h>
 #include <ns3/queue-item.h>
@@ -76,5 +75,3 @@ class Frame final : public ns3::QueueDiscItem {
 };
 
 using FramePtr = ns3::Ptr<Frame>;
-
-#endif

@@ -1,6 +1,5 @@
 // Hosts, and the two ends of a conversation between them.
-#ifndef P4SIM_HOST_H
-#define P4SIM_HOST_H
+#pragma once
 
 #include <random>
 
@@ -62,5 +61,3 @@ class Endpoint {
     uint32_t header_bytes;
     uint8_t header[ETHERNET_BYTES + IPV6_BYTES + PRICE_OPTION_BYTES] = {};
 };
-
-#endif

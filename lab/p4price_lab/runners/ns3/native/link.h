@@ -1,6 +1,5 @@
 // Nodes, and the ports and wires between them.
-#ifndef P4SIM_LINK_H
-#define P4SIM_LINK_H
+#pragma once
 
 #include <deque>
 #include <memory>
@@ -67,5 +66,3 @@ class Node {
 
     std::vector<std::unique_ptr<Port>> ports;
 };
-
-#endif

@@ -1,6 +1,5 @@
 // One of ns-3's own queue discs on a port, counted the way that our pipeline counts.
-#ifndef P4SIM_RIVAL_H
-#define P4SIM_RIVAL_H
+#pragma once
 
 #include "api.h"
 #include "link.h"
@@ -21,5 +20,3 @@ class Rival {
     RivalCounts counts = {};
     uint64_t wait_ns = 0;
 };
-
-#endif

@@ -1,7 +1,6 @@
 // A switch. The C generated from our P4 is the queue disc of each port that `shape` gives a rate.
 // Other ports have no law and no counter that is read, so frames reach them by their route alone.
-#ifndef P4SIM_SWITCH_H
-#define P4SIM_SWITCH_H
+#pragma once
 
 #include <unordered_map>
 
@@ -43,5 +42,3 @@ class Switch : public Node {
     std::vector<void *> spare_states;
     std::vector<uint8_t> headers;
 };
-
-#endif

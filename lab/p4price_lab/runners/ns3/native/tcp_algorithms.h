@@ -1,6 +1,5 @@
 // ns-3's congestion controls, with the faults mended that would hold them back in a comparison.
-#ifndef P4SIM_TCP_ALGORITHMS_H
-#define P4SIM_TCP_ALGORITHMS_H
+#pragma once
 
 #include <ns3/simulator.h>
 #include <ns3/tcp-bbr.h>
@@ -125,5 +124,3 @@ class RateSampler : public ns3::TcpRateLinux {
     ns3::Time newest_sent;
     TcpRateSample sample;
 };
-
-#endif

@@ -1,6 +1,5 @@
 // The kinds of traffic that a scenario's flow can be.
-#ifndef P4SIM_TRAFFIC_H
-#define P4SIM_TRAFFIC_H
+#pragma once
 
 #include "transfer.h"
 
@@ -89,5 +88,3 @@ class ProbeFlow : public Flow {
 
 // Video, or calls.
 Flow *new_media_flow(const Placement &at, p4m_plan *plan);
-
-#endif

@@ -1,6 +1,5 @@
 // One connection that carries bytes one way, over our transport or over ns-3's TCP.
-#ifndef P4SIM_TRANSFER_H
-#define P4SIM_TRANSFER_H
+#pragma once
 
 #include "host.h"
 #include "laws/core/params.h"
@@ -40,5 +39,3 @@ class Transfer {
 
 Transfer *start_priced(const TransferSpec &spec);
 Transfer *start_tcp(const TransferSpec &spec);
-
-#endif
