@@ -2,14 +2,14 @@
 
 import pytest
 
-from p4price_lab.reproduce.papers.zimmermann_stability import STABILITY
+from p4price_lab.reproduce.papers.zimmermann_stability import stability
 
 FULL_SWING = 1.031  # ms: -ln(1 - 600 / 10000) / 0.006 packets, at 10 a millisecond
 
 
 @pytest.mark.parametrize(("onset", "ours", "met"), [(90, "90.0", True), (130, "130.0", False)])
 def test_the_onset_is_interpolated_between_runs(onset, ours, met):
-    claim = STABILITY.claims[0]
+    claim = stability.claims[0]
 
     def measured(setup, measure):
         delay = 2e3 * setup.load().links[0].delay
@@ -20,4 +20,4 @@ def test_the_onset_is_interpolated_between_runs(onset, ours, met):
 
 
 def test_a_queue_that_never_swings_is_a_miss():
-    assert not STABILITY.claims[0].judge(lambda *_: 0.1).met
+    assert not stability.claims[0].judge(lambda *_: 0.1).met

@@ -1,7 +1,7 @@
 """What an experiment runs, and what its paper says that the runs show."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -10,12 +10,9 @@ from p4price_lab.reproduce.tolerances import UNPUBLISHED, Published
 from p4price_lab.results.figures.run import Run
 from p4price_lab.scenario import Scenario, load_scenario
 
-__all__ = ["Experiment", "Figure", "Ordering", "Setup"]
+__all__ = ["Experiment", "Figure", "Ordering", "Setup", "experiment"]
 
 Measure = Callable[[Run], float]
-
-# In every paper, a queue gives all of its packets the same chance of a mark.
-ONE_SIGNAL = {"classic": "same"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +25,6 @@ class Setup:
 
     def load(self) -> Scenario:
         return load_scenario(resource("topologies/papers") / self.file, self.overrides)
-
-
-def each_flow(**keys: object) -> dict[str, object]:
-    """Overrides that set these keys of every flow. None removes one."""
-    return {f"flows.*.{key}": value for key, value in keys.items()}
 
 
 # Gives a measure of a set-up, as the mean over the experiment's seeds.
@@ -120,6 +112,7 @@ class Contrast:
 
 
 Claim = Figure | Ordering | Contrast
+Claims = Iterable[Claim]
 
 
 @dataclass(frozen=True)
@@ -133,6 +126,13 @@ class Experiment:
     @property
     def setups(self) -> list[Setup]:
         return list(dict.fromkeys(setup for claim in self.claims for setup in claim.setups))
+
+
+def experiment(
+    name: str, title: str, *, seeds: Sequence[int] = (1,), known_misses: str = ""
+) -> Callable[[Callable[[], Claims]], Experiment]:
+    """Turns a function that gives claims into their Experiment."""
+    return lambda claims: Experiment(name, title, seeds, list(claims()), known_misses)
 
 
 @dataclass(frozen=True)

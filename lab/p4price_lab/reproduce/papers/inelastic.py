@@ -1,11 +1,11 @@
 """Zimmermann's chapter 7: admission control, and rate-adaptive video."""
 
-from collections.abc import Iterator
 from fnmatch import fnmatch
 from statistics import fmean, pstdev
 
-from p4price_lab.reproduce.experiment import Experiment, Figure, Measure, Ordering, Setup, each_flow
+from p4price_lab.reproduce.experiment import Claims, Figure, Measure, Ordering, Setup, experiment
 from p4price_lab.reproduce.measures import mean_delay, utilisation
+from p4price_lab.reproduce.papers.overrides import each_flow
 from p4price_lab.reproduce.tolerances import EXACT, QUEUE, above, below, factor, near, points
 from p4price_lab.results.figures.media import video_figures
 from p4price_lab.results.figures.run import Run
@@ -44,7 +44,13 @@ def _calls(mode: str, load: int) -> Setup:
     return Setup(f"{mode}, {load} Erlang", "admission.yaml", keys)
 
 
-def _admission() -> Iterator[Figure | Ordering]:
+@experiment(
+    "admission",
+    "blocking against Erlang-B, and the queue at 460 Erlang (7.2.3)",
+    known_misses="The paper gives no holding time. With ours, of 5 s, an overload probably ends "
+    "before it has built so long a queue.",
+)
+def admission() -> Claims:
     setups = {(mode, load): _calls(mode, load) for mode in _WEIGHTS for load in _LOADS}
     for (_, load), setup in setups.items():
         ideal = near(round(100 * erlang_b(load, _LINES), 1), _BLOCKING)
@@ -59,16 +65,6 @@ def _admission() -> Iterator[Figure | Ordering]:
     yield Figure(f"{passive.label}, worst second (ms)", [passive], _worst_second, below(0.5, QUEUE))
     yield Figure(f"{free.label}, worst second (ms)", [free], _worst_second, above(240, QUEUE))
     yield Ordering("worst second", [free, passive], _worst_second)
-
-
-ADMISSION = Experiment(
-    "admission",
-    "blocking against Erlang-B, and the queue at 460 Erlang (7.2.3)",
-    seeds=(1,),
-    claims=list(_admission()),
-    known_misses="The paper gives no holding time. With ours, of 5 s, an overload probably ends "
-    "before it has built so long a queue.",
-)
 
 
 def _target_ratio(flows: str, others: str) -> Measure:
@@ -89,7 +85,12 @@ def _video(label: str, **keys: object) -> Setup:
     return Setup(label, "video.yaml", each_flow(**keys))
 
 
-def _levels() -> Iterator[Figure | Ordering]:
+@experiment(
+    "video-levels",
+    "targets across round trips, and changes of level (Figs. 7.3.4 to 7.3.6)",
+    seeds=(1, 2, 3),
+)
+def video_levels() -> Claims:
     basic, random = _video("basic"), _video("random increase", random_increase=True)
     for rtt, host in ((36, "sender2"), (56, "sender3")):
         ratio = _target_ratio(f"*-{host}", "*-sender1")
@@ -102,30 +103,13 @@ def _levels() -> Iterator[Figure | Ordering]:
     yield Ordering("unevenness of rates", [random, basic], _unevenness)
 
 
-VIDEO_LEVELS = Experiment(
-    "video-levels",
-    "targets across round trips, and changes of level (Figs. 7.3.4 to 7.3.6)",
-    seeds=(1, 2, 3),
-    claims=list(_levels()),
-)
+@experiment("video-load", "the queue with no control, with control, and with pauses (Fig. 7.3.3)")
+def video_load() -> Claims:
+    """90 streams at the lowest level fill the link."""
+    control = [_video("fixed", count=75, adapt=False, level=2), _video("adaptive", count=75)]
+    yield Ordering("mean queue, 75 streams", control, mean_delay())
+    pauses = [_video("no pauses", count=120), _video("pauses", count=120, pause=True)]
+    yield Ordering("mean queue, 120 streams", pauses, mean_delay())
 
-# 90 streams at the lowest level fill the link.
-VIDEO_LOAD = Experiment(
-    "video-load",
-    "the queue with no control, with control, and with pauses (Fig. 7.3.3)",
-    seeds=(1,),
-    claims=[
-        Ordering(
-            "mean queue, 75 streams",
-            [_video("fixed", count=75, adapt=False, level=2), _video("adaptive", count=75)],
-            mean_delay(),
-        ),
-        Ordering(
-            "mean queue, 120 streams",
-            [_video("no pauses", count=120), _video("pauses", count=120, pause=True)],
-            mean_delay(),
-        ),
-    ],
-)
 
-EXPERIMENTS = (ADMISSION, VIDEO_LEVELS, VIDEO_LOAD)
+EXPERIMENTS = (admission, video_levels, video_load)

@@ -1,9 +1,8 @@
 """Kodama's TCP Symbiosis. The thesis gives trends and few numbers, so most limits are our own."""
 
-from collections.abc import Iterator
-
-from p4price_lab.reproduce.experiment import Experiment, Figure, Ordering, Paper, Setup, each_flow
+from p4price_lab.reproduce.experiment import Claims, Figure, Ordering, Paper, Setup, experiment
 from p4price_lab.reproduce.measures import loss, mean_delay, utilisation
+from p4price_lab.reproduce.papers.overrides import each_flow
 from p4price_lab.reproduce.sender_measures import (
     estimate_error,
     fairness,
@@ -16,7 +15,8 @@ _MANY_SEEDS = tuple(range(1, 21))
 _NONE = near(0, EXACT)
 
 
-def _two_flows() -> Iterator[Figure]:
+@experiment("symbiosis-two-flows", "two flows converge with no loss (Fig. 3)")
+def two_flows() -> Claims:
     for source, law in (("inline", "none"), ("switch", "bandwidth")):
         setup = [Setup(source, "symbiosis.yaml", {"topology.queue": {"law": law}})]
         for label, measure, published in (
@@ -27,15 +27,8 @@ def _two_flows() -> Iterator[Figure]:
             yield Figure(f"{source}, {label}", setup, measure, published)
 
 
-TWO_FLOWS = Experiment(
-    "symbiosis-two-flows",
-    "two flows converge with no loss (Fig. 3)",
-    seeds=(1,),
-    claims=list(_two_flows()),
-)
-
-
-def _estimates() -> Iterator[Figure]:
+@experiment("symbiosis-estimator", "the inline estimate of the available bandwidth (our own test)")
+def estimator() -> Claims:
     # With gamma near 1 hardly any queue stands, so the estimates come from the trains.
     forms = {"": {}, ", gamma 0.999": {"flows.flow.gamma": 0.999, "flows.flow.adaptive": False}}
     for form, keys in forms.items():
@@ -47,15 +40,12 @@ def _estimates() -> Iterator[Figure]:
             yield Figure(f"{label}, mean error (%)", setup, error, below(15, EXACT))
 
 
-ESTIMATOR = Experiment(
-    "symbiosis-estimator",
-    "the inline estimate of the available bandwidth (our own test)",
-    seeds=(1,),
-    claims=list(_estimates()),
+@experiment(
+    "symbiosis-noise",
+    "gamma against noise in the measurements (Figs. 6 to 8)",
+    known_misses="In the least noise a fixed gamma of 0.95 also fills the link, so the two tie.",
 )
-
-
-def _noise() -> Iterator[Figure | Ordering]:
+def in_noise() -> Claims:
     for noise in ("1.25%", "2.5%", "5%", "10%"):
         adaptive, low, high = (
             Setup(f"{name} at {noise}", "symbiosis-noise.yaml", each_flow(noise=noise, **keys))
@@ -72,21 +62,19 @@ def _noise() -> Iterator[Figure | Ordering]:
         yield Ordering("utilisation", [adaptive, high], utilisation())
 
 
-NOISE = Experiment(
-    "symbiosis-noise",
-    "gamma against noise in the measurements (Figs. 6 to 8)",
-    seeds=(1,),
-    claims=list(_noise()),
-    known_misses="In the least noise a fixed gamma of 0.95 also fills the link, so the two tie.",
+def _with_and_without(file: str) -> list[Setup]:
+    return [Setup(f"m = {m}", file, {"flows.flow.oscillation": m}) for m in (0, 0.3)]
+
+
+@experiment(
+    "symbiosis-change",
+    "a sudden drop and rise in bandwidth (Figs. 10, 13, 14)",
+    seeds=_MANY_SEEDS,
+    known_misses="Our transport repairs a burst of loss with no timeout. The buffer fills before "
+    "one measurement has seen the drop. Our estimator finds the rise within a second either way, "
+    "which leaves only the oscillation's cost.",
 )
-
-
-def _with_and_without(file: str) -> tuple[Setup, Setup]:
-    steady, swinging = (Setup(f"m = {m}", file, {"flows.flow.oscillation": m}) for m in (0, 0.3))
-    return steady, swinging
-
-
-def _change() -> Iterator[Figure | Ordering]:
+def change() -> Claims:
     steady, swinging = _with_and_without("symbiosis-change.yaml")
     yield Figure("m = 0, runs with a timeout (%)", [steady], timed_out, above(50, EXACT))
     yield Figure("m = 0.3, runs with a timeout (%)", [swinging], timed_out, below(50, EXACT))
@@ -96,18 +84,14 @@ def _change() -> Iterator[Figure | Ordering]:
     yield Ordering("utilisation before the drop", [steady, swinging], utilisation(span=(4, 6)))
 
 
-CHANGE = Experiment(
-    "symbiosis-change",
-    "a sudden drop and rise in bandwidth (Figs. 10, 13, 14)",
+@experiment(
+    "symbiosis-joiners",
+    "late joiners and the least round trip (Figs. 11, 17)",
     seeds=_MANY_SEEDS,
-    claims=list(_change()),
-    known_misses="Our transport repairs a burst of loss with no timeout. The buffer fills before "
-    "one measurement has seen the drop. Our estimator finds the rise within a second either way, "
-    "which leaves only the oscillation's cost.",
+    known_misses="On a full link a flow measures its own rate, so each swing fades only slowly. "
+    "The thesis does not give this run's m.",
 )
-
-
-def _joiners() -> Iterator[Figure | Ordering]:
+def joiners() -> Claims:
     steady, swinging = _with_and_without("symbiosis-joiners.yaml")
     yield Figure("m = 0, fairness", [steady], fairness(), below(1 / SHARE.factor, EXACT))
     yield Figure("m = 0.3, fairness", [swinging], fairness(), near(1, SHARE))
@@ -116,17 +100,8 @@ def _joiners() -> Iterator[Figure | Ordering]:
     yield Ordering("fairness", [swinging, steady], fairness())
 
 
-JOINERS = Experiment(
-    "symbiosis-joiners",
-    "late joiners and the least round trip (Figs. 11, 17)",
-    seeds=_MANY_SEEDS,
-    claims=list(_joiners()),
-    known_misses="On a full link a flow measures its own rate, so each swing fades only slowly. "
-    "The thesis does not give this run's m.",
-)
-
 PAPER = Paper(
     "kodama",
     "M. Kodama, Increasing robustness to environmental changes for congestion control mechanisms",
-    [TWO_FLOWS, ESTIMATOR, NOISE, CHANGE, JOINERS],
+    [two_flows, estimator, in_noise, change, joiners],
 )

@@ -1,6 +1,6 @@
 """Podlesny's services without pricing: RD and S-RD, calls over RD, and TMD."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from operator import sub
 
 from p4price_lab.reproduce.class_measures import (
@@ -12,17 +12,17 @@ from p4price_lab.reproduce.class_measures import (
     web_goodput,
 )
 from p4price_lab.reproduce.experiment import (
-    Claim,
+    Claims,
     Contrast,
-    Experiment,
     Figure,
     Ordering,
     Paper,
     Setup,
-    each_flow,
+    experiment,
 )
 from p4price_lab.reproduce.measures import goodput, rate_ratio, utilisation
 from p4price_lab.reproduce.papers import mcp
+from p4price_lab.reproduce.papers.overrides import DROP_TAIL, each_flow
 from p4price_lab.reproduce.tolerances import (
     EXACT,
     QUEUE,
@@ -37,7 +37,6 @@ from p4price_lab.reproduce.tolerances import (
 )
 
 _SERVICES = {"RD": "rd", "S-RD": "srd"}
-_DROP_TAIL = {"topology.queue": {"law": "none"}}
 _HALF_LENGTH = {"duration": "30s", "warmup": "10s"}
 _FULL = near(100, UTILISATION)
 _KEPT = below(100, EXACT)
@@ -50,7 +49,8 @@ def _served(service: str, label: str, file: str, overrides: Mapping[str, object]
     return Setup(label, file, {"topology.queue.service": _SERVICES[service], **overrides})
 
 
-def _simple() -> Iterator[Claim]:
+@experiment("rd", "100 + 100 flows each way (4.6.2)")
+def simple() -> Claims:
     setups = [_served(service, service, "rd-simple.yaml", {}) for service in _SERVICES]
     # The one check that Reno over our transport can stand for a whole TCP.
     tcp = _HALF_LENGTH | each_flow(transport=None, min_window=None)
@@ -66,10 +66,8 @@ def _simple() -> Iterator[Claim]:
             yield Figure(f"{setup.label}, {name}", [setup], measure, published)
 
 
-SIMPLE = Experiment("rd", "100 + 100 flows each way (4.6.2)", seeds=(1,), claims=list(_simple()))
-
-
-def _bounds() -> Iterator[Claim]:
+@experiment("rd-bound", "d from 3 to 15 ms (4.6.3)", known_misses=_BURSTS)
+def bound() -> Claims:
     for service in _SERVICES:
         setups = [
             _served(
@@ -84,16 +82,12 @@ def _bounds() -> Iterator[Claim]:
         yield Ordering(f"{service}, D's loss", setups, _D_LOSS)
 
 
-BOUND = Experiment(
-    "rd-bound",
-    "d from 3 to 15 ms (4.6.3)",
-    seeds=(1,),
-    claims=list(_bounds()),
-    known_misses=_BURSTS,
+@experiment(
+    "rd-capacity",
+    "1 to 400 Mb/s, with web traffic (4.6.3)",
+    known_misses="Class R's transfers last longer, so it has more flows than class D.",
 )
-
-
-def _capacities() -> Iterator[Claim]:
+def capacity() -> Claims:
     speeds = {f"{mbps} Mb/s": {"topology.rate": f"{mbps}Mbit"} for mbps in (1, 10, 100, 400)}
     speeds["400 Mb/s"] |= {"duration": "15s", "warmup": "7s"}
     for service in _SERVICES:
@@ -105,14 +99,6 @@ def _capacities() -> Iterator[Claim]:
         yield Figure(f"{service}, D's longest wait (% of d)", setups, part_of_bound(), _KEPT)
         yield Ordering(f"{service}, D's loss", setups, _D_LOSS)
 
-
-CAPACITY = Experiment(
-    "rd-capacity",
-    "1 to 400 Mb/s, with web traffic (4.6.3)",
-    seeds=(1,),
-    claims=list(_capacities()),
-    known_misses="Class R's transfers last longer, so it has more flows than class D.",
-)
 
 # When each step ends, with its flows in class R and in class D.
 _STEPS = {
@@ -126,7 +112,8 @@ _STEPS = {
 _SETTLED = 15  # the seconds at the end of a step that are judged
 
 
-def _steps() -> Iterator[Claim]:
+@experiment("rd-steps", "sudden changes in the flows, RD and S-RD (4.6.5)", known_misses=_BURSTS)
+def steps() -> Claims:
     setups = [_served(service, service, "rd-steps.yaml", {}) for service in _SERVICES]
     for end, (rate, delay) in _STEPS.items():
         span, step = (end - _SETTLED, end), f"{rate} + {delay} flows to {end} s"
@@ -144,29 +131,20 @@ def _steps() -> Iterator[Claim]:
     yield Figure("D's longest wait (% of d)", setups, part_of_bound(), _KEPT)
 
 
-STEPS = Experiment(
-    "rd-steps",
-    "sudden changes in the flows, RD and S-RD (4.6.5)",
-    seeds=(1,),
-    claims=list(_steps()),
-    known_misses=_BURSTS,
-)
-
-
 def _adopted(service: str, per_cent: int) -> Setup:
     in_delay = 250 * per_cent // 100
-    counts = {
-        "r-far": 250 - in_delay,
-        "d-far": in_delay,
-        "r-near": 250 - in_delay,
-        "d-near": in_delay,
-    }
-    overrides = {f"flows.{name}.count": count for name, count in counts.items()}
+    counts = {"r": 250 - in_delay, "d": in_delay}
+    overrides = {f"flows.{c}-{end}.count": n for end in ("far", "near") for c, n in counts.items()}
     queue = {"links.y1-y2.queue.service": _SERVICES[service]}
     return Setup(f"{per_cent}%", "rd-deployment.yaml", {**overrides, **queue})
 
 
-def _deployment() -> Iterator[Claim]:
+@experiment(
+    "rd-deployment",
+    "10% to 90% of flows in class D, behind a legacy provider (4.6.6)",
+    known_misses="At 90%, class R's packets wait for longer than its flows stay counted.",
+)
+def deployment() -> Claims:
     for service in _SERVICES:
         rising = [_adopted(service, per_cent) for per_cent in (10, 50, 90)]
         yield Ordering(f"{service}, an R flow's rate", rising[::-1], goodput("r-*"))
@@ -175,48 +153,30 @@ def _deployment() -> Iterator[Claim]:
         yield Figure(f"{service}, D's longest wait (% of d)", rising, part_of_bound("y1-y2"), _KEPT)
 
 
-DEPLOYMENT = Experiment(
-    "rd-deployment",
-    "10% to 90% of flows in class D, behind a legacy provider (4.6.6)",
-    seeds=(1,),
-    claims=list(_deployment()),
-    known_misses="At 90%, class R's packets wait for longer than its flows stay counted.",
-)
-
-_CALLS = Setup("RD", "rd-voice.yaml")
-_PLAIN_CALLS = Setup("drop-tail", "rd-voice.yaml", _DROP_TAIL)
-
-VOICE = Experiment(
-    "rd-voice",
-    "100 calls, against drop-tail (4.7)",
-    seeds=(1,),
-    claims=[
-        Figure("RD, MOS", [_CALLS], mean_mos, near(4.16, points(0.16))),
-        Figure("drop-tail, MOS", [_PLAIN_CALLS], mean_mos, near(2.97, points(0.16))),
-        Contrast("MOS gained", _CALLS, _PLAIN_CALLS, mean_mos, above(1.19, points(0.39)), sub),
-        Contrast("long flows' gain (%)", _CALLS, _PLAIN_CALLS, goodput("r-*"), near(0, points(5))),
-    ],
-)
+@experiment("rd-voice", "100 calls, against drop-tail (4.7)")
+def voice() -> Claims:
+    rd, plain = Setup("RD", "rd-voice.yaml"), Setup("drop-tail", "rd-voice.yaml", DROP_TAIL)
+    yield Figure("RD, MOS", [rd], mean_mos, near(4.16, points(0.16)))
+    yield Figure("drop-tail, MOS", [plain], mean_mos, near(2.97, points(0.16)))
+    yield Contrast("MOS gained", rd, plain, mean_mos, above(1.19, points(0.39)), sub)
+    yield Contrast("long flows' gain (%)", rd, plain, goodput("r-*"), near(0, points(5)))
 
 
-def _slow_start() -> Iterator[Claim]:
+@experiment("tmd", "web transfers, against drop-tail (5.4.3)")
+def tmd() -> Claims:
     for window, web, long in (
         (1, above(20, points(5)), near(0, points(5))),
         (10, UNPUBLISHED, UNPUBLISHED),
     ):
         start, name = {"flows.web.initial_window": window}, f"initial window {window}"
         tmd = Setup(f"TMD, {name}", "tmd.yaml", start)
-        plain = Setup(f"drop-tail, {name}", "tmd.yaml", start | _DROP_TAIL)
+        plain = Setup(f"drop-tail, {name}", "tmd.yaml", start | DROP_TAIL)
         yield Contrast(f"{name}, web goodput's gain (%)", tmd, plain, web_goodput, web)
         yield Contrast(f"{name}, long flows' gain (%)", tmd, plain, goodput("long-*"), long)
 
 
-TMD = Experiment(
-    "tmd", "web transfers, against drop-tail (5.4.3)", seeds=(1,), claims=list(_slow_start())
-)
-
 PAPER = Paper(
     "podlesny",
     "M. Podlesny, Networking Mechanisms for Delay-Sensitive Applications",
-    [*mcp.EXPERIMENTS, SIMPLE, BOUND, CAPACITY, STEPS, DEPLOYMENT, VOICE, TMD],
+    [*mcp.EXPERIMENTS, simple, bound, capacity, steps, deployment, voice, tmd],
 )

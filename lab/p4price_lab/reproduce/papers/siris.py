@@ -1,17 +1,9 @@
 """Siris, Courcoubetis and Margetis's willingness to pay, under three ways of marking."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
-from p4price_lab.reproduce.experiment import (
-    ONE_SIGNAL,
-    Experiment,
-    Figure,
-    Ordering,
-    Paper,
-    Setup,
-    each_flow,
-)
+from p4price_lab.reproduce.experiment import Claims, Figure, Ordering, Paper, Setup, experiment
 from p4price_lab.reproduce.measures import (
     delay_deviation,
     longest_delay,
@@ -19,6 +11,7 @@ from p4price_lab.reproduce.measures import (
     rate_ratio,
     utilisation,
 )
+from p4price_lab.reproduce.papers.overrides import ONE_SIGNAL, each_flow
 from p4price_lab.reproduce.tolerances import EXACT, QUEUE, SHARE, UTILISATION, above, near
 
 _RED = {"law": "red", "min_th": 5, "max_th": 15, "max_p": 0.1, "wq": 0.002}
@@ -33,7 +26,12 @@ def _setup(label: str, queue: Mapping[str, object], flows: Mapping[str, object])
     return Setup(label, "wtp.yaml", {"topology.queue": {**queue, **ONE_SIGNAL}, **flows})
 
 
-def _shares() -> Iterator[Figure | Ordering]:
+@experiment(
+    "wtp-shares",
+    "throughput ratio against weight ratio (Figs. 3, 4, 8)",
+    known_misses="The paper puts the virtual queue's bias down to bursts, and ours seem fewer.",
+)
+def shares() -> Claims:
     setups = {
         (form, name, w): _setup(name, queue, each_flow(form=form) | {"flows.heavy.weight": w})
         for form in ("increase", "decrease")
@@ -60,14 +58,6 @@ def _shares() -> Iterator[Figure | Ordering]:
     yield Ordering(f"utilisation, weights {w}:1", [wtp, multcp[w]], utilisation())
 
 
-SHARES = Experiment(
-    "wtp-shares",
-    "throughput ratio against weight ratio (Figs. 3, 4, 8)",
-    seeds=(1,),
-    claims=list(_shares()),
-    known_misses="The paper puts the virtual queue's bias down to bursts, and ours seem fewer.",
-)
-
 # Table 1 gives no number of flows. With 26, the load law's equilibrium is the table's 90%, and
 # Fig. 6 has the laws of its last three rows marking alike at one load.
 _FLOWS = each_flow(count=13) | {"flows.heavy.start": "0.2s"}
@@ -79,7 +69,14 @@ _TABLE_1 = {  # the longest mean first, then the maximum and the standard deviat
 }
 
 
-def _delays() -> Iterator[Figure | Ordering]:
+@experiment(
+    "wtp-delay",
+    "queue delay at a load of 90% (Table 1)",
+    seeds=(1, 2),
+    known_misses="The paper gives no number of flows, and RED's slow average lets the load swing. "
+    "Flows with equal round trips seldom collide, which shortens the load law's delay.",
+)
+def delays() -> Claims:
     measures = {"mean": mean_delay(), "maximum": longest_delay(), "deviation": delay_deviation()}
     for setup, row in _TABLE_1.items():
         yield Figure(
@@ -90,19 +87,9 @@ def _delays() -> Iterator[Figure | Ordering]:
     yield Ordering("mean", list(_TABLE_1), mean_delay())
 
 
-DELAYS = Experiment(
-    "wtp-delay",
-    "queue delay at a load of 90% (Table 1)",
-    seeds=(1, 2),
-    claims=list(_delays()),
-    known_misses="The paper gives no number of flows, and RED's slow average lets the load swing. "
-    "Flows with equal round trips seldom collide, which shortens the load law's "
-    "delay.",
-)
-
 PAPER = Paper(
     "siris",
     "V. A. Siris, C. Courcoubetis and G. Margetis, Service Differentiation in ECN Networks using "
     "Weighted Window-Based Congestion Control for various Packet Marking Algorithms",
-    [SHARES, DELAYS],
+    [shares, delays],
 )

@@ -1,19 +1,12 @@
 """Zimmermann's double bottleneck, parking lot and TCP/RM."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from p4price_lab.reproduce.experiment import (
-    ONE_SIGNAL,
-    Experiment,
-    Figure,
-    Ordering,
-    Paper,
-    Setup,
-    each_flow,
-)
+from p4price_lab.reproduce.experiment import Claims, Figure, Ordering, Paper, Setup, experiment
 from p4price_lab.reproduce.measures import backlog, mean_delay, mean_of, rate_ratio, utilisation
 from p4price_lab.reproduce.papers import inelastic
-from p4price_lab.reproduce.papers.zimmermann_stability import STABILITY
+from p4price_lab.reproduce.papers.overrides import ONE_SIGNAL, each_flow
+from p4price_lab.reproduce.papers.zimmermann_stability import stability
 from p4price_lab.reproduce.tolerances import QUEUE, UTILISATION, between, near, points
 
 _RENO = each_flow(sender="reno", weight=None, k=None, min_window=None)
@@ -45,37 +38,30 @@ _TABLE_5_4_1 = {  # the highest mean first
 }
 _LINKS = (utilisation("s1-s2"), utilisation("s2-s3"))
 
-SBRM = Experiment(
-    "sbrm",
-    "SBRM on the double bottleneck (Table 5.4.1)",
-    seeds=(1, 2),
-    claims=[
-        Figure(f"link {n + 1}, utilisation (%)", [_SBRM], _LINKS[n], near(value, points(2)))
-        for n, value in enumerate(_TABLE_5_4_1[_SBRM])
-    ],
-)
 
-DOUBLE_BOTTLENECK = Experiment(
+@experiment("sbrm", "SBRM on the double bottleneck (Table 5.4.1)", seeds=(1, 2))
+def sbrm() -> Claims:
+    for n, value in enumerate(_TABLE_5_4_1[_SBRM]):
+        yield Figure(f"link {n + 1}, utilisation (%)", [_SBRM], _LINKS[n], near(value, points(2)))
+
+
+@experiment(
     "double-bottleneck",
     "six schemes on the double bottleneck (Table 5.4.1)",
-    seeds=(1,),
-    claims=[
-        *(
-            Figure(
-                f"{s.label}, link {n + 1}, utilisation (%)", [s], _LINKS[n], near(v, UTILISATION)
-            )
-            for s, row in _TABLE_5_4_1.items()
-            for n, v in enumerate(row)
-        ),
-        Ordering("utilisation", list(_TABLE_5_4_1), mean_of(*_LINKS)),
-        Ordering("utilisation", [_SBRM, _REM, _EPF, _VQM], mean_of(*_LINKS)),
-        Ordering(
-            "path III's rate against path II's", [_REM, _SBRM, _VQM], rate_ratio("III-*", "II-*")
-        ),
-    ],
     known_misses="Each turns on a setting that the paper leaves out: EPF's slow-start threshold, "
     "VQM's gain, drop-tail's buffer and RED's parameters.",
 )
+def double_bottleneck() -> Claims:
+    for setup, row in _TABLE_5_4_1.items():
+        for n, value in enumerate(row):
+            label = f"{setup.label}, link {n + 1}, utilisation (%)"
+            yield Figure(label, [setup], _LINKS[n], near(value, UTILISATION))
+    yield Ordering("utilisation", list(_TABLE_5_4_1), mean_of(*_LINKS))
+    yield Ordering("utilisation", [_SBRM, _REM, _EPF, _VQM], mean_of(*_LINKS))
+    yield Ordering(
+        "path III's rate against path II's", [_REM, _SBRM, _VQM], rate_ratio("III-*", "II-*")
+    )
+
 
 _R3 = "s3-s4"
 _PHASES = [(start, start + 20) for start in range(0, 100, 20)]
@@ -106,7 +92,7 @@ _TENFOLD = {
 }
 
 
-def _parking_lot(tenfold: bool) -> Iterator[Figure | Ordering]:
+def _parking_lot(tenfold: bool) -> Claims:
     """The paper has no tenfold run. Ours must lie between its two sizes, in proportion."""
     size = _TENFOLD if tenfold else {}
     setups = [Setup(name, "parking-lot.yaml", {**keys, **size}) for name, keys in _SIGNALS.items()]
@@ -125,23 +111,28 @@ def _parking_lot(tenfold: bool) -> Iterator[Figure | Ordering]:
     yield Ordering("backlog", [one_bit, explicit], backlog(_R3))
 
 
-PARKING_LOT = Experiment(
-    "parking-lot",
-    "the parking lot with few flows (Tables 4.4.3, 5.2.2)",
-    seeds=(1,),
-    claims=list(_parking_lot(tenfold=False)),
-)
+@experiment("parking-lot", "the parking lot with few flows (Tables 4.4.3, 5.2.2)")
+def parking_lot() -> Claims:
+    return _parking_lot(tenfold=False)
 
-PARKING_LOT_X10 = Experiment(
+
+@experiment(
     "parking-lot-x10",
     "ten times its flows and rates (Tables 4.4.4, 5.2.3 too)",
-    seeds=(1,),
-    claims=list(_parking_lot(tenfold=True)),
     known_misses="At this size our REM does not yet degrade as the paper's does at 100 times.",
 )
+def parking_lot_x10() -> Claims:
+    return _parking_lot(tenfold=True)
 
 
-def _tcp_rm() -> Iterator[Figure | Ordering]:
+@experiment(
+    "tcp-rm",
+    "TCP/RM against NewReno with ECN (Tables 5.6.1, 5.6.2)",
+    seeds=(1, 2),
+    known_misses="The paper's simulator gives 0.91 to 0.94 of our utilisation for every sender, "
+    "and as little of what ns-3's own Reno and RED give.",
+)
+def tcp_rm() -> Claims:
     red = {"topology.queue": _RED | {"min_th": 30, "max_th": 90, "max_p": 0.2, "wq": 0.02}}
     queues = [("SBRM", {}, (94, 6.6), (90, 7.2)), ("RED", red, (92, 8.6), (89, 6.9))]
     for name, queue, *rows in queues:
@@ -157,26 +148,10 @@ def _tcp_rm() -> Iterator[Figure | Ordering]:
         yield Ordering(f"{name}, delay", [rm, reno] if queue else [reno, rm], mean_delay())
 
 
-TCP_RM = Experiment(
-    "tcp-rm",
-    "TCP/RM against NewReno with ECN (Tables 5.6.1, 5.6.2)",
-    seeds=(1, 2),
-    claims=list(_tcp_rm()),
-    known_misses="The paper's simulator gives 0.91 to 0.94 of our utilisation for every sender, "
-    "and as little of what ns-3's own Reno and RED give.",
-)
-
+_BULK_EXPERIMENTS = (sbrm, double_bottleneck, parking_lot, parking_lot_x10, tcp_rm)
 PAPER = Paper(
     "zimmermann",
     "S. Zimmermann, Congestion Pricing as Scalable, Efficient and Stable Congestion Control for "
     "Future IP Networks",
-    [
-        SBRM,
-        DOUBLE_BOTTLENECK,
-        PARKING_LOT,
-        PARKING_LOT_X10,
-        TCP_RM,
-        STABILITY,
-        *inelastic.EXPERIMENTS,
-    ],
+    [*_BULK_EXPERIMENTS, stability, *inelastic.EXPERIMENTS],
 )

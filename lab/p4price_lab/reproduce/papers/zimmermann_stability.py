@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from p4price.mechanisms.loops import PricedLoop
 from p4price.stability.nyquist import critical
 from p4price_lab.reproduce.experiment import (
-    ONE_SIGNAL,
-    Experiment,
+    Claims,
     Figure,
     Measured,
     Ordering,
     Setup,
     Verdict,
-    each_flow,
+    experiment,
 )
 from p4price_lab.reproduce.measures import (
     BOTTLENECK,
@@ -27,6 +26,7 @@ from p4price_lab.reproduce.measures import (
     mean_delay,
     utilisation,
 )
+from p4price_lab.reproduce.papers.overrides import ONE_SIGNAL, each_flow
 from p4price_lab.reproduce.tolerances import UTILISATION, Published, Tolerance, near
 from p4price_lab.results.figures.run import Run
 
@@ -87,9 +87,7 @@ class _AtOnset(Figure):
                 ends = [measured(setup, self.measure) for setup in (calm, swinging)]
                 value = float(np.interp(_FULL_SWING_MS, [low, high], ends))
                 break
-        return Figure(self.label, self.setups[:1], self.measure, self.published).judge(
-            lambda *_: value
-        )
+        return Figure.judge(replace(self, setups=self.setups[:1]), lambda *_: value)
 
 
 @dataclass(frozen=True)
@@ -109,39 +107,24 @@ def _within_a_quarter(value: float) -> Published:
     return Published(f"{value:.3g}", value, value, Tolerance("25%", margin=value / 4))
 
 
-def _onset() -> list[Figure]:
-    scan = [_sbrm(ms) for ms in _SCAN]
-    clocked = critical(replace(_LOOP, is_ack_clocked=True))
-    models = {"Table 6.6.2": (86, 1.78), "ACK-clocked": (1e3 * clocked.delay, clocked.frequency)}
-    return [
-        _AtOnset(f"{model}, {label}", scan, measure, _within_a_quarter(value))
-        for model, values in models.items()
-        for label, measure, value in zip(
-            ("critical delay (ms)", "frequency (Hz)"), (_delay, _frequency), values, strict=True
-        )
-    ]
-
-
-STABILITY = Experiment(
+@experiment(
     "stability",
     "where SBRM oscillates, and the cost to it and RED (6.6, 6.7)",
-    seeds=(1,),
-    claims=[
-        *_onset(),
-        Figure(
-            "SBRM, 60–200 ms, utilisation (%)",
-            [_sbrm(ms) for ms in _SCAN],
-            utilisation(),
-            near(100, UTILISATION),
-        ),
-        _Shown("utilisation (%)", [_red(40), _red(100), _red(200)], utilisation()),
-        _Shown("utilisation (%)", [_sbrm(200), _red(200)], utilisation()),
-        _Shown("mean delay (ms)", [_red(40), _red(100), _red(200)], mean_delay()),
-        _Shown("mean delay (ms)", [_sbrm(60), _sbrm(200)], mean_delay()),
-        _Shown("deviation (ms)", [_sbrm(200), _sbrm(60)], delay_deviation()),
-        _Shown("deviation (ms)", [_red(100), _red(40)], delay_deviation()),
-        _Shown("deviation (ms)", [_red(200), _sbrm(200)], delay_deviation()),
-    ],
     known_misses="The paper's model leaves out the ACK clock, which lets the loop bear half as "
     "much delay again.",
 )
+def stability() -> Claims:
+    scan = [_sbrm(ms) for ms in _SCAN]
+    clocked = critical(replace(_LOOP, is_ack_clocked=True))
+    models = {"Table 6.6.2": (86, 1.78), "ACK-clocked": (1e3 * clocked.delay, clocked.frequency)}
+    for model, (delay, hertz) in models.items():
+        yield _AtOnset(f"{model}, critical delay (ms)", scan, _delay, _within_a_quarter(delay))
+        yield _AtOnset(f"{model}, frequency (Hz)", scan, _frequency, _within_a_quarter(hertz))
+    yield Figure("SBRM, 60–200 ms, utilisation (%)", scan, utilisation(), near(100, UTILISATION))
+    yield _Shown("utilisation (%)", [_red(40), _red(100), _red(200)], utilisation())
+    yield _Shown("utilisation (%)", [_sbrm(200), _red(200)], utilisation())
+    yield _Shown("mean delay (ms)", [_red(40), _red(100), _red(200)], mean_delay())
+    yield _Shown("mean delay (ms)", [_sbrm(60), _sbrm(200)], mean_delay())
+    yield _Shown("deviation (ms)", [_sbrm(200), _sbrm(60)], delay_deviation())
+    yield _Shown("deviation (ms)", [_red(100), _red(40)], delay_deviation())
+    yield _Shown("deviation (ms)", [_red(200), _sbrm(200)], delay_deviation())
