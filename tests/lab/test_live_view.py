@@ -24,5 +24,6 @@ from support.recordings import one_link, steady_link
 def test_a_price_is_called_tuned_only_while_the_controller_moves_it(queue, is_tuned):
     scenario = one_link(**{"links.2.queue": queue})
     controller = SimpleNamespace(settings=Topology(scenario).switch_settings("s1"))
-    view = LabView(Plan(scenario), {"s1": controller}, {"s1": {3: steady_link("s1", "h3")}}, 0)
+    sampler = SimpleNamespace(controller=controller, traces={3: steady_link("s1", "h3")})
+    view = LabView(Plan(scenario), {"s1": sampler}, 0)
     assert view.state(0)["tuned"] is is_tuned

@@ -16,6 +16,7 @@ from p4price.connect import connect
 from p4price_lab import results, runs
 from p4price_lab.plan import Plan
 from p4price_lab.runners.mininet import runner, sandbox, traffic
+from p4price_lab.runners.mininet.extras import Extras
 from p4price_lab.runners.mininet.switches import Bmv2, Builtin
 from p4price_lab.scenario import parse_scenario
 
@@ -120,4 +121,4 @@ def record_with_stock_receivers(scenario, priced_tcp, progress):
 
     real_plan = traffic.HostPlan
     with mock.patch.object(traffic, "HostPlan", plan):
-        return runner.record(Plan(scenario, 1), Builtin, priced_tcp, progress)
+        return runner.record(Plan(scenario, 1), Builtin, priced_tcp, Extras(), progress)

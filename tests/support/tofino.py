@@ -99,7 +99,7 @@ class ChipQueues:
 
 def simulate_with_twin(parent):
     """For the simulator's own process."""
-    switches, meter = {}, network.ControlledMeter
+    switches, sampler = {}, network.SwitchSampler
 
     def controller(settings, core, queues):
         switch = switches[core] = TwinSwitch(core, queues)
@@ -107,7 +107,7 @@ def simulate_with_twin(parent):
 
     network.load_pipeline = lambda: TWIN
     network.SwitchController = controller
-    network.ControlledMeter = lambda ends, made, core, span: meter(ends, made, switches[core], span)
+    network.SwitchSampler = lambda made, core, ends: sampler(made, switches[core], ends)
     worker.main(parent)
 
 

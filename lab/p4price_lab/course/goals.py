@@ -68,7 +68,7 @@ def voice(work: Work) -> Iterator[Goal]:
     link = link_named(run, "router-cloud")
     calls = [flow.call for flow in run.flows if flow.settings.traffic == "voice"]
     worst = min(call.mos if call else 1 for call in calls)
-    is_plain_rd = link.settings.queue.is_divided and link.settings.queue.law == "none"
+    is_plain_rd = link.setup.is_divided and link.setup.law == "none"
     yield Goal("an RD queue with no law", "yes" if is_plain_rd else "no", is_plain_rd)
     yield Goal("every call's MOS at least 4.0", f"the worst is {worst:.2f}", worst >= 4)
     yield _busy(link.overall().utilisation, 0.95)

@@ -43,23 +43,24 @@ class _Change(BaseModel, extra="forbid", allow_inf_nan=False):
     value: float = 0
 
 
-class LiveServer(ThreadingHTTPServer):
-    def __init__(self, listener: socket.socket, token: str, view: LabView) -> None:
-        super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
-        self.socket.close()
-        self.socket = listener
-        self.token = token
-        self.view = view
+def serve(listener: socket.socket, token: str, view: LabView) -> None:
+    """In threads, until the process ends."""
+    server = _Server(listener.getsockname(), _Handler, bind_and_activate=False)
+    server.socket.close()
+    server.socket, server.token, server.view = listener, token, view
+    threading.Thread(target=server.serve_forever, daemon=True).start()
 
-    def start(self) -> None:
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+class _Server(ThreadingHTTPServer):
+    token: str
+    view: LabView
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser that hangs up is no news, and this may share a terminal with the prompt."""
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: LiveServer
+    server: _Server
     timeout = 10
 
     def do_GET(self) -> None:

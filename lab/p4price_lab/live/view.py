@@ -14,8 +14,8 @@ from p4price.mechanisms.keys import names
 from p4price.settings import Port
 from p4price_lab.plan import Plan
 from p4price_lab.results.figures.links import MeasuredLink
-from p4price_lab.results.recording import LinkTrace
 from p4price_lab.results.resolve import link_setup
+from p4price_lab.sampling import SwitchSampler
 from p4price_lab.scenario import LinkEnd
 
 _SHORTEST_POINT = 0.2  # seconds
@@ -34,33 +34,18 @@ class _Queue:
 
 
 class LabView:
-    def __init__(
-        self,
-        plan: Plan,
-        controllers: Mapping[str, SwitchController],
-        traces: Mapping[str, Mapping[int, LinkTrace]],
-        epoch: float,
-    ) -> None:
+    def __init__(self, plan: Plan, samplers: Mapping[str, SwitchSampler], epoch: float) -> None:
         self._scenario = scenario = plan.scenario
         self._topology = plan.topology
         self._epoch = epoch
-        self._queues = [
-            _Queue(
-                end,
-                controllers[end.node],
-                MeasuredLink(
-                    end.link,
-                    link_setup(end.link, scenario.mtu, end.link.ends),
-                    trace,
-                    end.link.rate,
-                    end.settings.frame_bytes,
-                    scenario.warmup,
-                ),
-            )
-            for end in self._topology.ports
-            if end.link.rate and (trace := traces.get(end.node, {}).get(end.port))
-        ]
         self._changed_at: list[float] = []
+        self._queues: list[_Queue] = []
+        for end in self._topology.ports:
+            if (rate := end.link.rate) and (sampler := samplers.get(end.node)):
+                setup = link_setup(end.link, scenario.mtu, end.link.ends)
+                trace, frame_bytes = sampler.traces[end.port], end.settings.frame_bytes
+                measured = MeasuredLink(setup, trace, rate, frame_bytes, scenario.warmup)
+                self._queues.append(_Queue(end, sampler.controller, measured))
 
     @property
     def warnings(self) -> list[str]:

@@ -41,7 +41,7 @@ def longest_wait(name: str, link: str = BOTTLENECK) -> Measure:
 def part_of_bound(link: str = BOTTLENECK) -> Measure:
     """Class D's longest wait, in per cent of d."""
     wait = longest_wait("delay", link)
-    return lambda run: wait(run) / link_named(run, link).settings.queue.bound / 10
+    return lambda run: wait(run) / (link_named(run, link).trace.samples[-1].d or math.nan) / 10
 
 
 def mean_mos(run: Run) -> float:

@@ -66,6 +66,9 @@ class Topology:
     def ports_of(self, node: str) -> list[LinkEnd]:
         return list(self._ends[node])
 
+    def rated_ports_of(self, node: str) -> list[LinkEnd]:
+        return [end for end in self._ends[node] if end.link.rate]
+
     def address(self, host: str) -> IPv4Address | IPv6Address:
         """10.0.0.1 and up, all within 10.0.0.0/16; or fd00::1 and up, within fd00::/64."""
         if self._ip == 6:

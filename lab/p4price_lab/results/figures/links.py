@@ -16,7 +16,6 @@ from p4price_lab.results.figures.fairshare import Floats
 from p4price_lab.results.figures.pacing import delayed_to_rate
 from p4price_lab.results.recording import LinkSample, LinkTrace
 from p4price_lab.results.setup import METHOD, LinkSetup, Setup
-from p4price_lab.scenario import Link
 
 _CARRIED_WAITS = 9  # the most that p4src/v1model/tally.p4 holds back
 
@@ -49,8 +48,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class MeasuredLink:
-    settings: Link
-    setup: LinkSetup  # figures come from this, which today's defaults do not move
+    setup: LinkSetup
     trace: LinkTrace
     rate: float
     frame_bytes: int
@@ -108,7 +106,9 @@ class MeasuredLink:
         if at_most and len(samples) > at_most:
             step = math.ceil((len(samples) - 1) / at_most)
             samples = [*samples[:-1:step], samples[-1]]
-        return (self._between(*pair) for pair in pairwise(samples) if _elapsed(*pair) > 0)
+        return (
+            self._between(a, b) for a, b in pairwise(samples) if b.reading.time > a.reading.time
+        )
 
     def overall(self) -> Interval:
         return self._between(*self._measured_ends())
@@ -215,21 +215,12 @@ class MeasuredLink:
         )
 
 
-def measured_links(
-    setup: Setup, settings: Sequence[Link], traces: Sequence[LinkTrace]
-) -> list[MeasuredLink]:
+def measured_links(setup: Setup, traces: Sequence[LinkTrace]) -> list[MeasuredLink]:
     """Each direction that has a rate and a queue that we can see, the busiest first."""
-    by_ends = {frozenset(pair[0].ends): pair for pair in zip(setup.links, settings, strict=True)}
-    links = []
+    by_hop, links = setup.links_by_hop(), []
     for trace in traces:
-        if (ends := frozenset((trace.source, trace.destination))) not in by_ends:
-            continue
-        link, as_set = by_ends[ends]
-        if link.rate and trace.source in link.measured_at and len(trace.samples) > 1:
+        link = by_hop.get((trace.source, trace.destination))
+        if link and link.rate and trace.source in link.measured_at and len(trace.samples) > 1:
             common = setup.frame_bytes, setup.warmup, setup.delay_edges_us, setup.method
-            links.append(MeasuredLink(as_set, link, trace, link.rate, *common))
+            links.append(MeasuredLink(link, trace, link.rate, *common))
     return sorted(links, key=lambda link: (-link.overall().utilisation, link.label))
-
-
-def _elapsed(earlier: LinkSample, later: LinkSample) -> float:
-    return later.reading.time - earlier.reading.time

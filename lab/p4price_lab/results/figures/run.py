@@ -54,7 +54,7 @@ class Run:
 
     @cached_property
     def links(self) -> list[MeasuredLink]:
-        return measured_links(self._as_run, self.scenario.links, self.recording.links)
+        return measured_links(self._as_run, self.recording.links)
 
     @cached_property
     def flows(self) -> list[MeasuredFlow]:

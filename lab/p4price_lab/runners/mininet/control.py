@@ -2,16 +2,10 @@
 
 import itertools
 import math
-import threading
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from p4price_lab.results.recording import LinkTrace
-from p4price_lab.runners.sampling import PortSampler
-
-if TYPE_CHECKING:
-    from p4price.connect import Connection
+from p4price_lab.sampling import SwitchSampler
 
 
 def timetable(warmup: float, duration: float, interval: float) -> list[float]:
@@ -24,39 +18,17 @@ def timetable(warmup: float, duration: float, interval: float) -> list[float]:
     return times
 
 
-def sleep_until(moment: float) -> None:
-    time.sleep(max(0.0, moment - time.monotonic()))
-
-
-def control(
-    connection: "Connection",
-    traces: dict[int, LinkTrace],
-    epoch: float,
-    warmup: float,
-    end: Callable[[], float],
-) -> None:
-    """Fills the trace of each port in `traces`, and returns at the `end`, which may move closer."""
-    interval = connection.controller.interval
+def control(sampler: SwitchSampler, epoch: float, warmup: float, end: Callable[[], float]) -> None:
+    """Returns at the `end`, which may move closer."""
     previous = -math.inf
-    samplers = {port: PortSampler(connection.switch, port, trace) for port, trace in traces.items()}
-    for planned in timetable(warmup, end(), interval):
+    for planned in timetable(warmup, end(), sampler.interval):
         moment = min(planned, duration := end())
-        if moment < previous + interval / 2 and moment not in (warmup, duration):
+        if moment < previous + sampler.interval / 2 and moment not in (warmup, duration):
             continue  # after a stall, a burst of steps would tune on next to no packets
-        sleep_until(epoch + moment)
-        previous = time.monotonic() - epoch
-        for port, state in connection.controller.step(previous).items():
-            samplers[port].add(state)
+        time.sleep(max(0.0, epoch + moment - time.monotonic()))
+        sampler.step(previous := time.monotonic() - epoch)
         if moment == warmup < duration:
-            for sampler in samplers.values():
-                sampler.end_warmup()
+            sampler.end_warmup()
         if moment == duration:
             break
-    for sampler in samplers.values():
-        sampler.finish()
-
-
-def keep_tuning(connection: "Connection", epoch: float, stop: threading.Event) -> None:
-    """For a network that outlives its run."""
-    while not stop.wait(connection.controller.interval):
-        connection.controller.step(time.monotonic() - epoch)
+    sampler.finish()

@@ -6,39 +6,35 @@ import shlex
 import signal
 import sys
 import threading
-from collections.abc import Callable, Mapping
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
-from p4price.connect import Connection
-from p4price_lab.runners.mininet.control import keep_tuning
+from p4price.control.controller import SwitchController
 from p4price_lab.runners.mininet.extras import Terminal
 from p4price_lab.runners.mininet.network import Network
-
-Result = TypeVar("Result")
+from p4price_lab.runners.mininet.watch import Measured, Watch
 
 
 class _Closed(BaseException):
     """Takes the main thread out of Mininet's prompt."""
 
 
-def beside_prompt(
-    measure: Callable[[], Result],
-    cut_short: Callable[[], None],
-    network: Network,
-    terminal: Terminal,
-    connections: Mapping[str, Connection],
-    epoch: float,
-) -> Result:
+def beside_prompt(watch: Watch, terminal: Terminal) -> Measured:
     """Returns when the run and the prompt have both ended. The switches are tuned until then.
 
     Call it in the main thread, which is the one that hears Ctrl-C and SIGTERM.
     """
+    network, connections = watch.switches.network, watch.switches.connections
     pool = ThreadPoolExecutor(1 + len(connections))
     prompt_closed = threading.Event()
 
-    def carry_on(run: Future[Result]) -> None:
+    def keep_tuning(controller: SwitchController) -> None:
+        while not prompt_closed.wait(controller.interval):
+            controller.step(time.monotonic() - watch.epoch)
+
+    def carry_on(run: Future[Measured]) -> None:
         if prompt_closed.is_set():
             return
         if error := run.exception():
@@ -46,25 +42,25 @@ def beside_prompt(
             return
         _say("\nThe scenario's flows have ended. The network stays until you type exit.")
         for connection in connections.values():
-            pool.submit(keep_tuning, connection, epoch, prompt_closed)
+            pool.submit(keep_tuning, connection.controller)
 
     def stop(*_: object) -> None:
-        cut_short()
+        watch.cut_short()
         if not prompt_closed.is_set():
             prompt_closed.set()
             raise _Closed
 
     _take_over(terminal)
-    run = pool.submit(measure)
+    run = pool.submit(watch.measure)
     run.add_done_callback(carry_on)
     try:
         signal.signal(signal.SIGTERM, stop)
         _prompt(network, terminal)
     except (_Closed, OSError):  # or its terminal has gone
-        cut_short()
+        watch.cut_short()
     finally:
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: cut_short())
+            signal.signal(number, watch.cut_short)
         prompt_closed.set()
     if not run.done():
         duration = network.scenario.duration

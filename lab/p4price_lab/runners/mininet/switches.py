@@ -8,7 +8,6 @@ import shutil
 import socket
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -35,12 +34,14 @@ Counters = dict[tuple[str, int], dict[str, float]]
 
 class Switches(ABC):
     name: str  # of the target
+    _listens_at: tuple[int, ...] = (_GRPC_PORTS,)  # each plus the switch's number
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.network = Network(plan, self._needs_line)
         self.processes: list[Process] = []
         self.settings: dict[str, SwitchSettings] = {}
+        self.connections: dict[str, Connection] = {}  # the runner's, once it has made them
 
     @staticmethod
     def unavailable() -> str | None:
@@ -58,7 +59,7 @@ class Switches(ABC):
 
     def start(self) -> None:
         """Returns once every switch accepts connections."""
-        starting = []
+        started = {}
         for number, name in enumerate(self.plan.topology.switches, 1):
             place = {
                 "address": f"127.0.0.1:{_GRPC_PORTS + number}",
@@ -67,29 +68,25 @@ class Switches(ABC):
             }
             settings = self.network.topology.switch_settings(name).model_copy(update=place)
             self.settings[name] = settings
-            process = self._launch(name)
-            starting.append((process, self._listening_ports(number)))
-            self.processes.append(process)
-        for process, ports in starting:
-            for port in ports:
-                process.wait_until(partial(_is_listening, port))
+            started[number] = self._launch(name)
+        self.processes += started.values()
+        for number, process in started.items():
+            for first in self._listens_at:
+                process.wait_until(partial(_is_listening, first + number))
 
     @abstractmethod
-    def start_counting(self, connections: Mapping[str, Connection]) -> None:
+    def start_counting(self) -> None:
         """Called at the end of the warm-up."""
 
     @abstractmethod
-    def finish(self, connections: Mapping[str, Connection]) -> Counters:
+    def finish(self) -> Counters:
         """How forwarding went. No frame need pass after this."""
 
-    @abstractmethod
-    def _needs_line(self, end: LinkEnd) -> bool: ...
+    def _needs_line(self, end: LinkEnd) -> bool:
+        return False
 
     @abstractmethod
     def _launch(self, switch: str) -> Process: ...
-
-    def _listening_ports(self, number: int) -> list[int]:
-        return [_GRPC_PORTS + number]
 
 
 class Builtin(Switches):
@@ -107,27 +104,24 @@ class Builtin(Switches):
     def build() -> None:
         native.prebuild(load_pipeline().json_path.read_bytes())
 
-    def start_counting(self, connections: Mapping[str, Connection]) -> None:
-        self._at_warmup = self._read_counters(connections)
+    def start_counting(self) -> None:
+        self._at_warmup = self._read_counters()
 
-    def finish(self, connections: Mapping[str, Connection]) -> Counters:
+    def finish(self) -> Counters:
         return {
             place: {key: value - self._at_warmup[place][key] for key, value in counters.items()}
-            for place, counters in self._read_counters(connections).items()
+            for place, counters in self._read_counters().items()
         }
 
-    def _read_counters(self, connections: Mapping[str, Connection]) -> Counters:
+    def _read_counters(self) -> Counters:
         from p4price.targets.traffic.builtin import BuiltinManager  # gRPC is for the sandbox alone
 
         counters = {}
-        for name, connection in connections.items():
+        for name, connection in self.connections.items():
             ports = BuiltinManager(connection.switch).stats()["ports"]
             for end in self.network.topology.ports_of(name):
                 counters[end.peer, end.peer_port] = ports[str(end.port)]
         return counters
-
-    def _needs_line(self, end: LinkEnd) -> bool:
-        return False
 
     def _launch(self, switch: str) -> Process:
         number = self.settings[switch].device_id
@@ -154,6 +148,7 @@ class Bmv2(Switches):
     """Stock BMv2 does neither, so such links pass through one delay line."""
 
     name = "bmv2"
+    _listens_at = (_GRPC_PORTS, _THRIFT_PORTS)
     _line: Process | None = None
 
     @staticmethod
@@ -176,7 +171,7 @@ class Bmv2(Switches):
         native.delay_line_program()
 
     def start(self) -> None:
-        lanes = []
+        lanes = self._lanes = list[delayline.Lane]()
         for end in self.network.topology.ports:
             source = self.network.line_interface(end)
             sink = self.network.line_interface(self.plan.topology.opposite(end))
@@ -184,17 +179,16 @@ class Bmv2(Switches):
                 rate = end.link.rate if self.network.is_host(end.node) else None
                 buffer_bytes = end.settings.buffer_bytes if rate else 0
                 lanes.append(delayline.Lane(source, sink, end.link.delay, rate, buffer_bytes))
-        self._lanes = lanes
         if lanes:
             line = self._line = Process("the delay line", delayline.command(lanes, realtime=True))
             line.wait_until(lambda: "ready" in line.output())
             self.processes.append(line)
         super().start()
 
-    def start_counting(self, connections: Mapping[str, Connection]) -> None:
+    def start_counting(self) -> None:
         """The delay line reports only as it exits, so its counts include the warm-up."""
 
-    def finish(self, connections: Mapping[str, Connection]) -> Counters:
+    def finish(self) -> Counters:
         if self._line is None:
             return {}
         self._line.stop()
@@ -218,17 +212,10 @@ class Bmv2(Switches):
         command += ["--thrift-port", str(settings.thrift_port)]
         if _bmv2_has_nanomsg():  # its default is a socket file in /tmp, which would be left there
             command += ["--notifications-addr", "inproc://notifications"]
-        command += ["--", "--grpc-server-addr", settings.address, *self._queue_options(settings)]
+        command += ["--", "--grpc-server-addr", settings.address]
+        if any(port.queue.is_divided for port in settings.ports.values()):
+            command += ["--priority-queues", "2"]  # only then, as BMv2 before 1.15.1 lacks it
         return Process(f"switch {switch}", command)
-
-    @staticmethod
-    def _queue_options(settings: SwitchSettings) -> list[str]:
-        """Only where they are needed, as BMv2 before 1.15.1 lacks the option."""
-        is_divided = any(port.queue.is_divided for port in settings.ports.values())
-        return ["--priority-queues", "2"] if is_divided else []
-
-    def _listening_ports(self, number: int) -> list[int]:
-        return [_GRPC_PORTS + number, _THRIFT_PORTS + number]
 
 
 def _bmv2_has_nanomsg() -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from p4price_hosts.tcp.slow_start import compiled_marker
 from p4price_hosts.udp import native
 from p4price_lab.plan import Plan
 from p4price_lab.results.recording import Recording
+from p4price_lab.runners.calls import Progress
 from p4price_lab.runners.mininet import sandbox
 from p4price_lab.runners.mininet.extras import Extras
 from p4price_lab.runners.mininet.requirements import obstacles
@@ -45,9 +46,9 @@ def _run(
     switches: type[Switches],
     plan: Plan,
     *,
-    progress: Callable[[float], None],
+    progress: Progress,
+    stop: Stop | None,
     extras: Extras | None = None,
-    stop: Stop | None = None,
 ) -> Recording:
     switches.build()
     transports = {group.settings.transport for group in plan.groups if group.sender}
@@ -60,16 +61,13 @@ def _run(
             except UnavailableError as error:
                 reason = str(error).splitlines()[0]
                 warnings.append(f"The priced flows ran over UDP in place of TCP: {reason}.")
-        if (
-            "udp" in transports
-            or warnings
-            or any(flow.kind.is_media for flow in plan.scenario.flows)
-        ):
+        has_media = any(flow.kind.is_media for flow in plan.scenario.flows)
+        if "udp" in transports or warnings or has_media:
             native.library_path()
         warnings += _prepare_slow_start_bit(plan)
         extras = extras or Extras()
         recording = sandbox.call(
-            partial(_record, plan, switches, priced_tcp, extras=extras),
+            partial(_record, plan, switches, priced_tcp, extras),
             progress,
             pass_fds=extras.fds,
             passes_interrupt=extras.terminal is not None,
@@ -79,11 +77,11 @@ def _run(
     return recording
 
 
-def _record(*arguments: Any, **options: Any) -> Recording:
+def _record(*arguments: Any) -> Recording:
     """So that only the sandbox spends the time to import gRPC."""
     from p4price_lab.runners.mininet.runner import record
 
-    return record(*arguments, **options)
+    return record(*arguments)
 
 
 def _prepare_slow_start_bit(plan: Plan) -> list[str]:

@@ -11,12 +11,15 @@ from p4price.settings import Port
 from p4price.switch import QueueLoad, Shape, Share
 from p4price_lab.plan import Plan
 from p4price_lab.runners.ns3.library import Simulator, ffi, queue_bytes
-from p4price_lab.runners.ns3.meters import ControlledMeter, LinkMeter, RivalMeter
+from p4price_lab.runners.ns3.rivals import RivalSampler
+from p4price_lab.sampling import SwitchSampler
 from p4price_lab.scenario import LinkEnd
 from p4price_switch.core import Core
 from p4price_switch.limits import checked_shares
 
 _MAX_JITTER = 100e-6
+
+Sampler = SwitchSampler | RivalSampler
 
 
 @dataclass(frozen=True)
@@ -50,15 +53,13 @@ class Network:
         self._interval = interval
         self._paths = plan.paths
         self.nodes: dict[str, int] = {}
-        self.meters: list[LinkMeter] = []
+        self.samplers: list[Sampler] = []
 
         self._add_hosts()
         self._cores = self._make_cores(plan.seed)
         for name in topology.switches:
-            core = self._cores.get(name)
-            self.nodes[name] = simulator.sim_add_switch(
-                ffi().cast("void *", core.handle if core else 0)
-            )
+            handle = self._cores[name].handle if name in self._cores else 0
+            self.nodes[name] = simulator.sim_add_switch(ffi().cast("void *", handle))
         for end in topology.ports:
             node, peer = self.nodes[end.node], self.nodes[end.peer]
             simulator.sim_add_port(node, end.port, peer, end.peer_port, nanoseconds(end.link.delay))
@@ -90,8 +91,7 @@ class Network:
             self.nodes[host] = self._simulator.sim_add_host([spec])
 
     def _rated(self, switch: str, *, rival: bool) -> list[LinkEnd]:
-        ends = self._topology.ports_of(switch)
-        return [end for end in ends if end.link.rate and end.link.queue.is_rival == rival]
+        return [e for e in self._topology.rated_ports_of(switch) if e.link.queue.is_rival == rival]
 
     def _untrusted(self, switch: str) -> list[LinkEnd]:
         return [end for end in self._topology.ports_of(switch) if not end.link.trusted]
@@ -105,10 +105,8 @@ class Network:
         }
 
     def _add_queues(self, switch: str) -> None:
-        node, duration = self.nodes[switch], self._scenario.duration
-        rivals = self._rated(switch, rival=True)
-        for end in rivals:
-            self.meters.append(RivalMeter(self._simulator, node, end, self._interval, duration))
+        node, rivals = self.nodes[switch], self._rated(switch, rival=True)
+        self.samplers += [RivalSampler(self._simulator, node, e, self._interval) for e in rivals]
         if core := self._cores.get(switch):
             settings = self._topology.switch_settings(switch)
             # To the pipeline a rival's port has no rate, so that the controller leaves it alone.
@@ -119,8 +117,7 @@ class Network:
             controller.configure()
             for end in self._untrusted(switch):
                 self._simulator.sim_inspect(node, end.port)
-            own = self._rated(switch, rival=False)
-            self.meters.append(ControlledMeter(own, controller, core, duration))
+            self.samplers.append(SwitchSampler(controller, core, self._rated(switch, rival=False)))
 
     def _add_routes(self) -> None:
         for hops in self._paths:

@@ -1,10 +1,13 @@
-"""ns-3's own queue discs, with the settings that their authors recommend."""
+"""ns-3's own queue discs, with the settings that their authors recommend, and their samples."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from p4price.base.native import nanoseconds
-from p4price_lab.runners.ns3.library import queue_bytes
+from p4price.telemetry import DELAY_BUCKET_EDGES_US, PortReading
+from p4price_lab.results.recording import LinkSample, LinkTrace
+from p4price_lab.runners.ns3.library import Simulator, c_text, ffi, queue_bytes
+from p4price_lab.sampling import counted_since
 from p4price_lab.scenario import LinkEnd
 
 Attributes = dict[str, object]
@@ -77,7 +80,44 @@ RIVALS = {
 }
 
 
-def describe(end: LinkEnd, rate: float) -> str:
+class RivalSampler:
+    """Puts a rival on a port, and reads it as a SwitchSampler reads our queues."""
+
+    def __init__(self, simulator: Simulator, node: int, end: LinkEnd, interval: float) -> None:
+        assert end.link.rate
+        spec = {
+            "queue_disc": c_text(_describe(end, end.link.rate)),
+            "overflow_reason": c_text(RIVALS[end.link.queue.law].overflow_reason),
+            "rate_bps": end.link.rate,
+            "frame_bytes": end.settings.frame_bytes,
+            "edge_count": len(DELAY_BUCKET_EDGES_US),
+            "edges_us": ffi().new("uint32_t[]", DELAY_BUCKET_EDGES_US),
+        }
+        self.interval = interval
+        self._simulator = simulator
+        self._trace = LinkTrace(end.node, end.peer)
+        self._number = simulator.sim_add_rival(node, end.port, [spec])
+
+    def step(self, now: float, keep: bool) -> None:
+        counts = ffi().new("struct RivalCounts *")
+        self._simulator.sim_read_rival(self._number, counts)
+        if keep:
+            reading = PortReading(time=now, **{name: getattr(counts, name) for name in dir(counts)})
+            self._trace.samples.append(LinkSample(reading))
+
+    def end_warmup(self) -> None:
+        self._at_warmup = self._histogram()
+
+    def finish(self) -> list[LinkTrace]:
+        self._trace.delay_histogram = counted_since(self._at_warmup, self._histogram())
+        return [self._trace]
+
+    def _histogram(self) -> list[int]:
+        buckets = len(DELAY_BUCKET_EDGES_US) - 1
+        return list(self._simulator.sim_rival_histogram(self._number)[0:buckets])
+
+
+def _describe(end: LinkEnd, rate: float) -> str:
     """The queue disc of a rival's port, as ns-3's ObjectFactory reads it."""
     queue, port = end.link.queue, end.settings
     rival = RIVALS[queue.law]

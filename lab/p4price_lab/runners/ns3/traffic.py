@@ -1,8 +1,6 @@
 """Starts a plan's flows in the simulator, and reads what became of them."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from p4price.base.native import nanoseconds
@@ -11,7 +9,7 @@ from p4price_hosts.media.playlist import Playlist, outcome_of
 from p4price_hosts.stock import STOCK_TCP
 from p4price_hosts.view import note_view, read_view
 from p4price_lab import workloads
-from p4price_lab.plan import FlowGroup, Plan
+from p4price_lab.plan import FlowGroup, Plan, PlannedFlow
 from p4price_lab.results.recording import Datagrams, Exchange, FlowSample, FlowTrace, count_delays
 from p4price_lab.runners.ns3.library import Simulator, c_text, ffi
 
@@ -39,29 +37,16 @@ class Traffic:
     ) -> None:
         """Flows are sampled at `interval`, or less often when there are many."""
         self._simulator = simulator
-        self._plan = plan
+        self._plan, self._nodes = plan, nodes
         samples = max(_FEWEST_SAMPLES, _SAMPLE_BUDGET // len(plan.flows))
         self.interval = interval * math.ceil(plan.scenario.duration / samples / interval)
-        self._traces: list[FlowTrace] = []
+        self._traces = [FlowTrace(flow.group.settings.name, flow.index) for flow in plan.flows]
         self._views: list[tuple[FlowTrace, Any]] = []
-        self._readers: list[Callable[[], None]] = []  # each completes a trace at the end
-        adders: dict[type, Callable[[Any, FlowGroup, Any], None]] = {
-            workloads.Endless: self._add_endless,
-            workloads.Transfers: self._add_transfers,
-            workloads.Stream: self._add_stream,
-            Playlist: self._add_playlist,
-            **dict.fromkeys(_PROBE_KINDS, self._add_probes),
-        }
-        for flow in plan.flows:
-            group, settings = flow.group, flow.group.settings
-            feedback = "transport" if group.sender else None
-            self._traces.append(FlowTrace(settings.name, flow.index, feedback=feedback))
-            ends = nodes[settings.source], nodes[settings.destination]
-            times = nanoseconds(flow.start), nanoseconds(flow.stop)
-            spec = ffi().new("struct FlowSpec *", (*ends, *times, group.marking))
-            adders[type(flow.workload)](spec, group, flow.workload)
+        self._played: dict[int, Any] = {}  # the playlists that the simulator fills in
+        for number, flow in enumerate(plan.flows):
+            self._add(number, flow)
 
-    def tick(self, now: float, milestone: bool) -> None:
+    def sample(self, now: float) -> None:
         totals, rtts = (ffi().new("uint64_t[]", len(self._traces)) for _ in range(2))
         self._simulator.sim_read_flows(totals, rtts)
         for flow, trace, total, rtt in zip(
@@ -74,43 +59,46 @@ class Traffic:
             note_view(trace.views, now, read_view(view))
 
     def finish(self) -> list[FlowTrace]:
-        for read in self._readers:
-            read()
+        for number, (flow, trace) in enumerate(zip(self._plan.flows, self._traces, strict=True)):
+            if flow.group.sender or number in self._played:
+                trace.feedback = "transport"
+            match flow.workload:
+                case workloads.Transfers():
+                    trace.exchanges = self._exchanges(number, with_unfinished=True)
+                case workloads.Stream() as stream:
+                    self._read_datagrams(number, stream)
+                case workloads.Periodic():
+                    trace.exchanges = self._exchanges(number, with_unfinished=False)
+                case Playlist():
+                    trace.levels, trace.calls = outcome_of(self._played[number])
         return self._traces
 
-    def _at_end(self, read: Callable[..., None], *arguments: object) -> None:
-        """Has `read` complete the trace of the flow that is being added."""
-        self._readers.append(partial(read, len(self._traces) - 1, *arguments))
-
-    def _add_endless(self, spec: Any, group: FlowGroup, _: workloads.Endless) -> None:
-        self._simulator.sim_add_bulk(spec, self._sender(group))
-        if group.sender and group.sender.declared.has_view:
-            view = native.ffi().cast(
-                "struct p4p_view *", self._simulator.sim_view(len(self._traces) - 1)
-            )
-            self._views.append((self._traces[-1], view))
-
-    def _add_transfers(self, spec: Any, group: FlowGroup, work: workloads.Transfers) -> None:
-        under_way = self._simulator.EXCHANGE_UNDER_WAY
-        transfers = [(nanoseconds(time), size, under_way) for time, size in work.schedule]
-        self._simulator.sim_add_web(spec, self._sender(group), transfers, len(transfers))
-        self._at_end(partial(self._read_exchanges, with_unfinished=True))
-
-    def _add_stream(self, spec: Any, _: FlowGroup, stream: workloads.Stream) -> None:
-        spec.start_ns, warmup = nanoseconds(stream.first), nanoseconds(self._plan.scenario.warmup)
-        self._simulator.sim_add_constant(spec, stream.rate, stream.size, warmup)
-        self._at_end(self._read_datagrams, stream)
-
-    def _add_playlist(self, spec: Any, _: FlowGroup, playlist: Playlist) -> None:
-        played = playlist.plan()
-        self._simulator.sim_add_media(spec, ffi().cast("void *", played.pointer))
-        self._at_end(self._read_played, played)
-
-    def _add_probes(self, spec: Any, _: FlowGroup, probes: workloads.Periodic) -> None:
-        interval = max(1, nanoseconds(probes.interval))
-        kind = getattr(self._simulator, _PROBE_KINDS[type(probes)])
-        self._simulator.sim_add_probes(spec, kind, interval, probes.size)
-        self._at_end(self._read_exchanges)
+    def _add(self, number: int, flow: PlannedFlow) -> None:
+        simulator, group = self._simulator, flow.group
+        ends = self._nodes[group.settings.source], self._nodes[group.settings.destination]
+        times = nanoseconds(flow.start), nanoseconds(flow.stop)
+        spec = ffi().new("struct FlowSpec *", (*ends, *times, group.marking))
+        match flow.workload:
+            case workloads.Endless():
+                simulator.sim_add_bulk(spec, self._sender(group))
+                if group.sender and group.sender.declared.has_view:
+                    view = native.ffi().cast("struct p4p_view *", simulator.sim_view(number))
+                    self._views.append((self._traces[number], view))
+            case workloads.Transfers(schedule):
+                under_way = simulator.EXCHANGE_UNDER_WAY
+                transfers = [(nanoseconds(time), size, under_way) for time, size in schedule]
+                simulator.sim_add_web(spec, self._sender(group), transfers, len(transfers))
+            case workloads.Stream() as stream:
+                spec.start_ns = nanoseconds(stream.first)
+                warmup = nanoseconds(self._plan.scenario.warmup)
+                simulator.sim_add_constant(spec, stream.rate, stream.size, warmup)
+            case Playlist() as playlist:
+                self._played[number] = playlist.plan()
+                simulator.sim_add_media(spec, ffi().cast("void *", self._played[number].pointer))
+            case probes:
+                kind = getattr(simulator, _PROBE_KINDS[type(probes)])
+                interval = max(1, nanoseconds(probes.interval))
+                simulator.sim_add_probes(spec, kind, interval, probes.size)
 
     def _sender(self, group: FlowGroup) -> list[dict[str, Any]]:
         """A `struct SenderSpec *`, as cffi takes it."""
@@ -135,10 +123,10 @@ class Traffic:
         }
         return [spec]
 
-    def _read_exchanges(self, number: int, with_unfinished: bool = False) -> None:
+    def _exchanges(self, number: int, *, with_unfinished: bool) -> list[Exchange]:
         count = ffi().new("uint64_t *")
         records = self._simulator.sim_exchanges(number, count)
-        self._traces[number].exchanges = [
+        return [
             Exchange(r.start_ns / 1e9, r.bytes, r.duration_ns / 1e9 if r.duration_ns >= 0 else None)
             for r in records[0 : count[0]]
             if with_unfinished or r.duration_ns != self._simulator.EXCHANGE_UNDER_WAY
@@ -152,8 +140,3 @@ class Traffic:
         if stream.keeps_delays:
             each = self._simulator.sim_datagram_delays(number)[0 : counts.received]
             trace.delay_counts = count_delays(delay / 1e9 for delay in each)
-
-    def _read_played(self, number: int, played: Any) -> None:
-        trace = self._traces[number]
-        trace.feedback = "transport"
-        trace.levels, trace.calls = outcome_of(played)

@@ -3,79 +3,72 @@
 import heapq
 import signal
 from collections.abc import Callable, Iterator
-from itertools import repeat
+from itertools import count, repeat
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Protocol
 
 from p4price.base.native import nanoseconds
 from p4price_lab.plan import Plan
 from p4price_lab.results.recording import Recording
-from p4price_lab.runners.calls import answer
+from p4price_lab.runners.calls import Progress, answer
 from p4price_lab.runners.ns3.build import find_ns3
 from p4price_lab.runners.ns3.library import open_simulator
-from p4price_lab.runners.ns3.network import Network
+from p4price_lab.runners.ns3.network import Network, Sampler
 from p4price_lab.runners.ns3.traffic import Traffic
 
 _LONGEST_INTERVAL = 0.1
 _FEWEST_INTERVALS = 100
+_MAX_SAMPLES = 2000  # of a link
 
-
-class Ticker(Protocol):
-    interval: float
-
-    def tick(self, now: float, milestone: bool) -> None:
-        """A milestone is the start, the end of the warm-up or the end."""
-
-
-class Progress:
-    def __init__(self, interval: float, report: Callable[[float], None]) -> None:
-        self.interval = interval
-        self._report = report
-
-    def tick(self, now: float, milestone: bool) -> None:
-        self._report(now)
+# Takes the time, and whether that is a milestone: the start, the end of the warm-up or the end.
+Tick = Callable[[float, bool], None]
 
 
 def simulate(
-    library: Path,
-    plan: Plan,
-    report: Callable[[float], None],
-    is_stopped: Callable[[], bool],
+    library: Path, plan: Plan, report: Progress, is_stopped: Callable[[], bool]
 ) -> Recording:
     scenario, simulator = plan.scenario, open_simulator(library, plan.seed)
     interval = min(_LONGEST_INTERVAL, scenario.duration / _FEWEST_INTERVALS)
     network = Network(simulator, plan, interval)
     traffic = Traffic(simulator, plan, network.nodes, interval)
-    progress = Progress(scenario.duration / _FEWEST_INTERVALS, report)
-    tickers: list[Ticker] = [*network.meters, traffic, progress]
+    tickers: list[tuple[float, Tick]] = [
+        *((each.interval, _thinned(each, scenario.duration)) for each in network.samplers),
+        (traffic.interval, lambda now, _: traffic.sample(now)),
+        (scenario.duration / _FEWEST_INTERVALS, lambda now, _: report(now)),
+    ]
 
     warmup, end = nanoseconds(scenario.warmup), nanoseconds(scenario.duration)
     timetables = [
-        zip(_times(ticker.interval, warmup, end), repeat(number))
-        for number, ticker in enumerate(tickers)
+        zip(_times(every, warmup, end), repeat((number, tick)))
+        for number, (every, tick) in enumerate(tickers)
     ]
     reached, cut_short_at = -1, None
-    for now, number in heapq.merge(*timetables):
+    for now, (number, tick) in heapq.merge(*timetables):
         if now > reached:
             simulator.sim_run_until(reached := now)
         if number == 0 and 0 < now < end and is_stopped():  # no ticker has had this time yet
             cut_short_at = now / 1e9
-            for ticker in tickers:
-                ticker.tick(cut_short_at, True)
+            for _, last_tick in tickers:
+                last_tick(cut_short_at, True)
             break
-        tickers[number].tick(now / 1e9, now in (0, warmup, end))
+        tick(now / 1e9, now in (0, warmup, end))
         # At the start too, in case the run is cut short within its warm-up.
-        if now in (0, warmup) and number < len(network.meters):
-            network.meters[number].end_warmup()
+        if now in (0, warmup) and number < len(network.samplers):
+            network.samplers[number].end_warmup()
     return Recording(
         target="ns3",
         seed=plan.seed,
-        links=[trace for meter in network.meters for trace in meter.finish()],
+        links=[trace for sampler in network.samplers for trace in sampler.finish()],
         flows=traffic.finish(),
         environment={"ns3": find_ns3().release},
         cut_short_at=cut_short_at,
     )
+
+
+def _thinned(sampler: Sampler, duration: float) -> Tick:
+    """Every tick is a step, but a long run keeps only some of their samples."""
+    ticks, every = count(), max(1, round(duration / sampler.interval / _MAX_SAMPLES))
+    return lambda now, milestone: sampler.step(now, keep=next(ticks) % every == 0 or milestone)
 
 
 def _times(interval: float, warmup: int, end: int) -> Iterator[int]:

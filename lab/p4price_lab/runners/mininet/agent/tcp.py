@@ -1,5 +1,6 @@
 """TCP sockets that use a job's sender, and what the kernel knows about them."""
 
+import asyncio
 import contextlib
 import os
 import socket
@@ -85,12 +86,9 @@ class TcpSink(Endpoint):
 
     async def run(self) -> None:
         while True:
-            await readable(self._listener)
-            with contextlib.suppress(BlockingIOError, ConnectionAbortedError):
-                while True:
-                    sock, _ = self._listener.accept()
-                    sock.setblocking(False)
-                    self.tasks.spawn(self.serve(sock))
+            with contextlib.suppress(ConnectionAbortedError):
+                sock, _ = await asyncio.get_running_loop().sock_accept(self._listener)
+                self.tasks.spawn(self.serve(sock))
 
     async def serve(self, sock: socket.socket) -> None:
         sock.close()
