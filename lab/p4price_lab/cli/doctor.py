@@ -17,12 +17,12 @@ def doctor() -> None:
     system = f"{platform.system()} {platform.release()}, {platform.machine()}"
     typer.echo(f"p4price {version('p4price')}, Python {platform.python_version()}, {system}\n")
     targets = target_abilities()
-    for ability in (*targets, *other_abilities()):
-        typer.echo(f"{'no' if ability.obstacles else 'yes':<5}{ability.name}")
-        for obstacle in ability.obstacles:
+    for ability, obstacles in (targets | other_abilities()).items():
+        typer.echo(f"{'no' if obstacles else 'yes':<5}{ability}")
+        for obstacle in obstacles:
             # No command or address is broken at a hyphen, so that each can be pasted.
             lines = textwrap.wrap(obstacle, 90, break_long_words=False, break_on_hyphens=False)
             typer.echo(textwrap.indent("- " + "\n  ".join(lines), " " * 5))
-    if all(target.obstacles for target in targets):
+    if all(targets.values()):
         typer.echo("\nNo target can run here yet.")
         raise typer.Exit(1)

@@ -80,33 +80,24 @@ def run(
     from p4price_lab.runners.mininet import sandbox
 
     target = target.lower()
-    wishes = Wishes(cli, pcap, 0 if live and live_port is None else live_port)
+    wishes = Wishes(out, seed, baseline, cli, pcap, 0 if live and live_port is None else live_port)
     ahead = nullcontext() if target == _FALLBACK_TARGET else sandbox.started_ahead()
     with outliving_the_terminal(), ahead:
         from p4price_lab.scenario import load_scenario
         from p4price_lab.scenario.reading.shipped import find_scenario
 
-        scenario = load_scenario(
-            find_scenario(scenario_file), {"duration": duration} if duration is not None else None
-        )
+        overrides = {"duration": duration} if duration is not None else None
+        scenario = load_scenario(find_scenario(scenario_file), overrides)
         try:
-            _run_and_save(scenario, target, out, seed, baseline, wishes, signals)
+            _run_and_save(scenario, target, wishes, signals)
         except UnavailableError as error:
             if not fallback or wishes.flags or target == _FALLBACK_TARGET:
                 raise
             typer.echo(f"note: {error}\nRunning on {_FALLBACK_TARGET} instead.", err=True)
-            _run_and_save(scenario, _FALLBACK_TARGET, out, seed, baseline, wishes, signals)
+            _run_and_save(scenario, _FALLBACK_TARGET, wishes, signals)
 
 
-def _run_and_save(
-    scenario: Scenario,
-    target: str,
-    out: Path | None,
-    seed: int | None,
-    with_baseline: bool,
-    wishes: Wishes,
-    signals: StopSignals,
-) -> None:
+def _run_and_save(scenario: Scenario, target: str, wishes: Wishes, signals: StopSignals) -> None:
     from p4price_lab import runs
     from p4price_lab.cli.run_saving import Place
     from p4price_lab.results.report import terminal
@@ -114,17 +105,14 @@ def _run_and_save(
 
     runs.plan_for(scenario, target)
     wishes.check(scenario, target)
-    names = [name for name in destination.FILES if with_baseline or "/" not in name]
-    if wishes.pcap and out:
-        names += destination.capture_names(out, [*scenario.hosts, *scenario.switches])
-    place = Place(out, scenario, target, names)
-    baseline = scenario.baseline() if with_baseline else None
+    place = Place(scenario, target, wishes)
+    baseline = scenario.baseline() if wishes.baseline else None
     if baseline:
         runs.check_runnable(baseline, target)
 
     for note in runs.check_runnable(scenario, target).notes:
         typer.echo(f"Warning: {note}", err=True)
-    recorder = _Recorder(target, seed, signals)
+    recorder = _Recorder(target, wishes.seed, signals)
     baseline_recording, failure = None, None
     with capture_folder(place.scratch) if wishes.pcap else nullcontext() as captures:
         with granted(wishes, captures) as extras:

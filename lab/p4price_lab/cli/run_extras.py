@@ -1,4 +1,4 @@
-"""The caller's side of `run --cli`, `--live` and `--pcap`."""
+"""The options of `run`, and the caller's side of `--cli`, `--live` and `--pcap`."""
 
 from __future__ import annotations
 
@@ -26,12 +26,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Wishes:
-    cli: bool = False
-    pcap: bool = False
-    live_port: int | None = None  # 0 is any free one
+    out: Path | None
+    seed: int | None
+    baseline: bool
+    cli: bool
+    pcap: bool
+    live_port: int | None  # 0 is any free one
 
     @property
     def flags(self) -> list[str]:
+        """Those that need real traffic."""
         asked = {"--cli": self.cli, "--pcap": self.pcap, "--live": self.live_port is not None}
         return [flag for flag, is_asked in asked.items() if is_asked]
 

@@ -3,7 +3,6 @@
 import errno
 import shutil
 import tempfile
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,26 +10,29 @@ import typer
 
 from p4price.base import files
 from p4price.errors import InputError, P4PriceError
-from p4price_lab.results.store.destination import RECORDING, check_destination, file_name, free_name
+from p4price_lab.cli.run_extras import Wishes
+from p4price_lab.results.store import destination
 from p4price_lab.results.store.folder import publish
 from p4price_lab.scenario import Scenario
 
 
 class Place:
-    """Made before the run, to refuse a folder that could not take the files of these `names`."""
+    """Made before the run, to refuse a folder that could not take its files."""
 
-    def __init__(
-        self, out: Path | None, scenario: Scenario, target: str, names: Sequence[str]
-    ) -> None:
-        self.wanted = out or Path("results", f"{file_name(scenario.name)}-{target}")
+    def __init__(self, scenario: Scenario, target: str, wishes: Wishes) -> None:
+        out = wishes.out
+        self.wanted = out or Path("results", f"{destination.file_name(scenario.name)}-{target}")
         self.failure: P4PriceError | None = None  # why `save` had to use another disk
         self._running = scenario.file_text
         self._is_named = out is not None
         self._earlier_run = self._run_there()
         if out is None:
             files.check_writable(self.wanted.parent)
-        else:
-            check_destination(out, names, self._running)
+            return
+        names = [name for name in destination.FILES if wishes.baseline or "/" not in name]
+        if wishes.pcap:
+            names += destination.capture_names(out, [*scenario.hosts, *scenario.switches])
+        destination.check_destination(out, names, self._running)
 
     @property
     def scratch(self) -> Path:
@@ -58,24 +60,21 @@ class Place:
     def _save_here(self, texts: dict[str, str], captures: Path | None) -> Path:
         if self._is_named:
             try:
-                publish(
-                    self.wanted,
-                    texts,
-                    captures,
-                    lambda: self._run_there() == self._earlier_run,
-                    self._running,
-                )
+                publish(self.wanted, texts, captures, self._is_as_found, self._running)
                 return self.wanted
             except InputError as error:
                 typer.echo(f"note: {error}\nThis run is saved under another name.", err=True)
         while True:
             with suppress(InputError):  # another run was quicker to that name
-                publish(folder := free_name(self.wanted), texts, captures, lambda: False)
-                return folder
+                publish(free := destination.free_name(self.wanted), texts, captures, lambda: False)
+                return free
+
+    def _is_as_found(self) -> bool:
+        return self._run_there() == self._earlier_run
 
     def _run_there(self) -> tuple[int, int] | None:
         try:
-            status = (self.wanted / RECORDING).stat()
+            status = (self.wanted / destination.RECORDING).stat()
         except OSError:
             return None
         return status.st_ino, status.st_mtime_ns

@@ -72,6 +72,6 @@ class Plan:
             slot=Slot(scenario.mtu, scenario.ip, flow.start, stop, flow.weight, marks_per_s),
             hops=hops,
             base_rtt=self.as_written.base_rtt(flow.source, flow.destination),
-            sender=sender_of(flow, hops, marks_per_weight) if flow.uses_own_law else None,
+            sender=sender_of(flow, hops, marks_per_weight) if flow.law else None,
             marking=marking_of(flow, hops),
         )

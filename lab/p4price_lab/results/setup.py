@@ -7,7 +7,7 @@ today's laws, senders, defaults or checks. Times are seconds, and rates are bit/
 from itertools import pairwise
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from p4price.base.fields import choice
 from p4price_lab.scenario.traffic import KINDS, Measure
@@ -21,11 +21,7 @@ Amount = Annotated[float, Field(strict=True, ge=0, le=1e18)]
 Positive = Annotated[float, Field(strict=True, ge=1e-9, le=1e18)]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class LinkSetup(_Record):
+class LinkSetup(BaseModel, frozen=True):
     ends: tuple[str, str]
     rate: Positive | None
     measured_at: tuple[str, ...]  # the ends whose queues have figures
@@ -41,7 +37,7 @@ class LinkSetup(_Record):
         return self.k is not None
 
 
-class FlowSetup(_Record):
+class FlowSetup(BaseModel, frozen=True):
     """A group of like flows."""
 
     name: str
@@ -85,7 +81,7 @@ class FlowSetup(_Record):
         return KINDS[self.traffic].is_media
 
 
-class Setup(_Record):
+class Setup(BaseModel, frozen=True):
     method: Annotated[Count, Field(ge=1, le=METHOD)]
     name: str
     description: str

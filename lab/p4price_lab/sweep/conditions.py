@@ -52,8 +52,3 @@ def platform_of(target: str) -> dict[str, str]:
 def conditions(target: str, machine: dict[str, str] | None = None) -> dict[str, str]:
     """Our code, on this machine or on the one that `platform_of` described."""
     return {"p4price": code_fingerprint(), **(machine or platform_of(target))}
-
-
-def differences(expected: dict[str, str], target: str) -> list[str]:
-    found = conditions(target)
-    return [name for name in expected | found if expected.get(name) != found.get(name)]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import AnyStr
@@ -62,14 +62,13 @@ def run_points(
     positions = defaultdict(list)  # points that are the same run share one
     for position, point in enumerate(points):
         inputs = [ran_on, _own(digests, point)]
-        positions[cache.point_key(point.scenario, point.actual_seed, target, inputs)].append(
-            position
-        )
+        key = cache.point_key(point.scenario, point.actual_seed, target, inputs)
+        positions[key].append(position)
     kept = {key: summary for key in positions if (summary := cache.recall(directory / key))}
     missing = {key: points[same[0]] for key, same in positions.items() if key not in kept}
     if cluster is None:
-        for scenario in {id(p.scenario): p.scenario for p in missing.values()}.values():
-            runs.check_runnable(scenario, target)
+        for point in _one_for_each_scenario(missing.values()):
+            runs.check_runnable(point.scenario, target)
 
     outcomes: dict[int, Outcome] = {}
 
@@ -99,20 +98,23 @@ def run_points(
 
 def _read_inputs(points: Sequence[Point]) -> dict[str, bytes]:
     """Once for the whole sweep, so that an edit meanwhile reaches none of its points."""
-    scenarios = {id(point.scenario): point.scenario for point in points}.values()
-    paths = {path for scenario in scenarios for path in _files_of(scenario)}
+    paths = {path for point in _one_for_each_scenario(points) for path in _files_of(point)}
     try:
         return {path: Path(path).read_bytes() for path in paths}
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
-def _files_of(scenario: Scenario) -> list[str]:
-    return [path for flow in scenario.flows for path in flow.files.values()]
+def _one_for_each_scenario(points: Iterable[Point]) -> Iterable[Point]:
+    return {id(point.scenario): point for point in points}.values()
+
+
+def _files_of(point: Point) -> list[str]:
+    return [path for flow in point.scenario.flows for path in flow.files.values()]
 
 
 def _own(by_path: dict[str, AnyStr], point: Point) -> dict[str, AnyStr]:
-    return {path: by_path[path] for path in _files_of(point.scenario)}
+    return {path: by_path[path] for path in _files_of(point)}
 
 
 def _at_once(target: str, jobs: int | None) -> int | None:
@@ -127,7 +129,7 @@ def _check(points: Sequence[Point], target: str) -> None:
     if not points:
         raise InputError("there are no points to run")
     runs.find_target(target)
-    for point in {id(point.scenario): point for point in points}.values():
+    for point in _one_for_each_scenario(points):
         try:
             runs.plan_for(point.scenario, target)
         except InputError as error:

@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import getitem
 
 from p4price_lab.results.figures.run import Summary
@@ -25,24 +25,18 @@ class Figure:
         return [self.scale * value for value in values if value is not None]
 
 
-def mean_and_deviation(values: Sequence[float]) -> tuple[float, float | None]:
-    return statistics.fmean(values), (statistics.stdev(values) if len(values) > 1 else None)
+def _of_link(*keys: str, having: str = "utilisation") -> Callable[[Summary], float | None]:
+    """A figure of the busiest link, among those that have the key `having`."""
 
-
-def _of_busiest_link(*keys: str) -> Callable[[Summary], float | None]:
     def read(summary: Summary) -> float | None:
-        return float(reduce(getitem, keys, summary["links"][0])) if summary["links"] else None
-
-    return read
-
-
-def _of_divided_link(*keys: str) -> Callable[[Summary], float | None]:
-    def read(summary: Summary) -> float | None:
-        link = next((link for link in summary["links"] if "d_ms" in link), None)
+        link = next((link for link in summary["links"] if having in link), None)
         value = reduce(getitem, keys, link) if link else None
         return None if value is None else float(value)
 
     return read
+
+
+_of_divided_link = partial(_of_link, having="d_ms")
 
 
 def _mean_mos(summary: Summary) -> float | None:
@@ -58,15 +52,15 @@ def _mean_completion(summary: Summary) -> float | None:
 
 
 HEADLINE_FIGURES = (
-    Figure("utilisation", "Utilisation (%)", _of_busiest_link("utilisation"), 100, 1, best=100),
-    Figure("mean_delay_ms", "Mean delay (ms)", _of_busiest_link("queue_delay_ms", "mean")),
-    Figure("p99_delay_ms", "P99 delay (ms)", _of_busiest_link("queue_delay_ms", "p99")),
-    Figure("loss", "Loss (%)", _of_busiest_link("loss"), 100),
+    Figure("utilisation", "Utilisation (%)", _of_link("utilisation"), 100, 1, best=100),
+    Figure("mean_delay_ms", "Mean delay (ms)", _of_link("queue_delay_ms", "mean")),
+    Figure("p99_delay_ms", "P99 delay (ms)", _of_link("queue_delay_ms", "p99")),
+    Figure("loss", "Loss (%)", _of_link("loss"), 100),
     Figure("jain", "Fairness", lambda summary: summary["fairness"]["jain"], places=3, best=1),
 )
 FIGURES = (
     *HEADLINE_FIGURES,
-    Figure("mark_rate", "Marked (%)", _of_busiest_link("mark_rate"), 100),
+    Figure("mark_rate", "Marked (%)", _of_link("mark_rate"), 100),
     Figure("web_completion_ms", "Web completion (ms)", _mean_completion),
     Figure("per_flow_ratio", "R : D, per flow", _of_divided_link("per_flow_ratio")),
     Figure("d_loss", "Class D's loss (%)", _of_divided_link("classes", "delay", "loss"), 100),

@@ -20,15 +20,9 @@ _MAX_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)
-class Axis:
-    path: str
-    values: tuple[str, ...]  # as typed
-
-
-@dataclass(frozen=True)
 class Grid:
     source_text: str
-    axes: Sequence[Axis]
+    axes: dict[str, tuple[str, ...]]  # each path's values, as typed
     cells: dict[tuple[str, ...], list[Point]]  # a value from each axis: a point for each seed
 
     @property
@@ -37,24 +31,24 @@ class Grid:
 
     @property
     def names(self) -> list[str]:
-        return short_names([axis.path for axis in self.axes])
+        return short_names(list(self.axes))
 
 
 def make_grid(scenario_file: Path, settings: Sequence[str], seeds: str | None) -> Grid:
     """Raises InputError if any point is not a valid scenario."""
-    axes = [parse_axis(setting) for setting in settings]
-    paths = [axis.path for axis in axes]
+    given = [_parse_axis(setting) for setting in settings]
+    axes, paths = dict(given), [path for path, _ in given]
     if repeated := _repeated(paths):
         raise InputError(f"--set {repeated} is given twice. Give it once, with all its values.")
     chosen_seeds = [None] if seeds is None else list[int | None](parse_seeds(seeds))
-    total = len(chosen_seeds) * math.prod(len(axis.values) for axis in axes)
+    total = len(chosen_seeds) * math.prod(map(len, axes.values()))
     if total > MAX_POINTS:
         raise InputError(f"the sweep has {total:,} points, and the limit is {MAX_POINTS:,}")
 
     text = read_document(find_scenario(Path(scenario_file))).text
     names = short_names(paths)
     cells = {}
-    for values in product(*(axis.values for axis in axes)):
+    for values in product(*axes.values()):
         labels = [f"{name}={value}" for name, value in zip(names, values, strict=True)]
         overrides = {path: _parsed(path, value) for path, value in zip(paths, values, strict=True)}
         try:
@@ -67,7 +61,7 @@ def make_grid(scenario_file: Path, settings: Sequence[str], seeds: str | None) -
     return Grid(text, axes, cells)
 
 
-def parse_axis(setting: str) -> Axis:
+def _parse_axis(setting: str) -> tuple[str, tuple[str, ...]]:
     path, equals, typed = (part.strip() for part in setting.partition("="))
     if not path or not equals:
         raise InputError(
@@ -80,7 +74,7 @@ def parse_axis(setting: str) -> Axis:
         raise InputError(f"--set {setting!r}: a value is empty. Is there a stray comma or space?")
     if repeated := _repeated(values):
         raise InputError(f"--set {path}: {repeated} is given twice")
-    return Axis(path, values)
+    return path, values
 
 
 def parse_seeds(text: str) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean, stdev
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from p4price_lab.results.store.csvfiles import Row, csv_text
 from p4price_lab.results.wording import MISSING, counted, number
 from p4price_lab.sweep import folder
 from p4price_lab.sweep.engine import Outcome
-from p4price_lab.sweep.figures import FIGURES, Figure, mean_and_deviation
+from p4price_lab.sweep.figures import FIGURES, Figure
 from p4price_lab.sweep.grid import Grid
 
 _PANELS = 12
@@ -71,9 +72,8 @@ class SweepResults:
         return table
 
     def _rows(self) -> Iterator[Row]:
-        paths = (axis.path for axis in self.grid.axes)
         columns = (figure.column for figure in FIGURES)
-        yield (*paths, "seed", "link_from", "link_to", *columns, *folder.LAST_COLUMNS)
+        yield (*self.grid.axes, "seed", "link_from", "link_to", *columns, *folder.LAST_COLUMNS)
         for values, outcomes in self._cells.items():
             for outcome in outcomes:
                 summary = outcome.summary
@@ -93,7 +93,7 @@ class SweepResults:
         figures = [figure for figure in FIGURES if figure.across(self.outcomes)]
         first = self.outcomes[0].point.scenario
         seeds = [str(point.actual_seed) for point in next(iter(self.grid.cells.values()))]
-        settings = [f"{axis.path} = {', '.join(axis.values)}" for axis in self.grid.axes]
+        settings = [f"{path} = {', '.join(values)}" for path, values in self.grid.axes.items()]
         errors = [
             Listing(failure.point.label, failure.error or "", is_open=position == 0)
             for position, failure in enumerate(self.failures[:_ERRORS_SHOWN])
@@ -119,8 +119,8 @@ class SweepResults:
 
     def _panels(self, figures: Sequence[Figure]) -> Iterator[Section]:
         """The first setting that varies runs along x, the second picks a line, the rest a panel."""
-        names = self.grid.names
-        varied = [n for n, axis in enumerate(self.grid.axes) if len(axis.values) > 1]
+        names, axes = self.grid.names, list(self.grid.axes.items())
+        varied = [n for n, (_, values) in enumerate(axes) if len(values) > 1]
         panels: dict[str, dict[str, list[list[Outcome]]]] = defaultdict(lambda: defaultdict(list))
         for values, outcomes in self._cells.items():
             line, panel = (
@@ -128,10 +128,8 @@ class SweepResults:
                 for part in (varied[1:2], varied[2:])
             )
             panels[panel][line] += [outcomes] if varied else [[each] for each in outcomes]
-        if varied:
-            x_label, ticks = self.grid.axes[varied[0]].path, self.grid.axes[varied[0]].values
-        else:
-            x_label, ticks = "seed", tuple(str(each.point.actual_seed) for each in self.outcomes)
+        seeds = tuple(str(each.point.actual_seed) for each in self.outcomes)
+        x_label, ticks = axes[varied[0]] if varied else ("seed", seeds)
         lead = ""
         if varied and len(self.outcomes) > len(self._cells):
             lead = "A dot is the mean over the seeds, and its bar runs from the least to the most."
@@ -146,10 +144,10 @@ def _cell(figure: Figure, outcomes: Sequence[Outcome]) -> tuple[str, str]:
     values = figure.across(outcomes)
     if not values:
         return MISSING, ""
-    mean, deviation = mean_and_deviation(values)
+    mean = fmean(values)
     shown = number(mean) if figure.places is None else f"{mean:.{figure.places}f}"
     places = len(shown.partition(".")[2])
-    return shown, "" if deviation is None else f"±{deviation:.{places}f}"
+    return shown, f"±{stdev(values):.{places}f}" if len(values) > 1 else ""
 
 
 def _chart(

@@ -8,7 +8,7 @@ from p4price_lab.results.figures.run import Run, as_run
 from p4price_lab.results.store.folder import essential_files
 from p4price_lab.runs import run_scenario
 from p4price_lab.scenario import Scenario, parse_scenario
-from p4price_lab.sweep.conditions import differences
+from p4price_lab.sweep.conditions import conditions
 from p4price_lab.sweep.job import Finished, Job
 
 
@@ -25,7 +25,8 @@ def _run(job: Job, scratch: str) -> Finished:
 
 def _check_conditions(job: Job) -> None:
     """A result must not be kept under a key that says it ran on something else."""
-    if changed := differences(job.conditions, job.target):
+    then, now = job.conditions, conditions(job.target)
+    if changed := [name for name in then | now if then.get(name) != now.get(name)]:
         raise P4PriceError(
             f"not the same as when, or where, the sweep began: {', '.join(changed)}."
         )

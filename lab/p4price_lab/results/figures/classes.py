@@ -16,9 +16,11 @@ def class_figures(link: MeasuredLink, flows: Sequence[MeasuredFlow]) -> dict[str
     classes = {name: part.queue_figures() for name, part in link.classes.items()}
     if not link.setup.is_divided:
         return {"k": last.k, "classes": classes}
-    goodputs = _bulk_goodputs(link, flows)
+    hop = link.trace.source, link.trace.destination
     for name, figures in classes.items():
-        figures["flow_goodput_mbps"] = fmean(goodputs[name]) / 1e6 if goodputs[name] else None
+        bulk = (f for f in flows if f.settings.is_greedy and f.settings.hops.get(hop) == name)
+        goodputs = [flow.mean_goodput for flow in bulk if flow.mean_goodput is not None]
+        figures["flow_goodput_mbps"] = fmean(goodputs) / 1e6 if goodputs else None
     rate, delay = (classes[name]["flow_goodput_mbps"] for name in link.setup.classes)
     return {
         "k": last.k,
@@ -26,13 +28,3 @@ def class_figures(link: MeasuredLink, flows: Sequence[MeasuredFlow]) -> dict[str
         "per_flow_ratio": rate / delay if rate is not None and delay else None,
         "classes": classes,
     }
-
-
-def _bulk_goodputs(link: MeasuredLink, flows: Sequence[MeasuredFlow]) -> dict[str, list[float]]:
-    goodputs: dict[str, list[float]] = {name: [] for name in link.classes}
-    for flow in flows:
-        if flow.settings.is_greedy and flow.mean_goodput is not None:
-            name = flow.settings.hops.get((link.trace.source, link.trace.destination))
-            if name in goodputs:
-                goodputs[name].append(flow.mean_goodput)
-    return goodputs

@@ -107,15 +107,10 @@ class MeasuredFlow:
     def mean_rtt(self) -> float | None:
         begin = max(self.start, self.warmup)
         rtts = [s.rtt for s in self.trace.samples if s.rtt and begin <= s.time <= self.stop]
-        return sum(rtts) / len(rtts) if rtts else self._mean_round_trip()
-
-    def _mean_round_trip(self) -> float | None:
-        times = durations(self.exchanges())
-        return (
-            float(times.mean())
-            if len(times) and self.settings.measure is not Measure.TRANSFERS
-            else None
-        )
+        if rtts:
+            return sum(rtts) / len(rtts)
+        probes = durations([] if self.settings.measure is Measure.TRANSFERS else self.exchanges())
+        return float(probes.mean()) if len(probes) else None
 
     @cached_property
     def call(self) -> CallScore | None:

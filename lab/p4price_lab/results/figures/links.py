@@ -171,15 +171,10 @@ class MeasuredLink:
     def _mean_wait_ms(self, change: PortReading) -> float:
         """The switch's sum of waits trails by a few packets, and may catch up in this interval."""
         mean, longest = change.wait_us / change.sent_packets, self.delays.longest_us
-        if (
-            longest is not None
-            and mean > longest
-            and 1e3 * self.delays.quantile_ms(1) < longest + 1
-        ):
-            carried = _CARRIED_WAITS * max(longest, WAIT_UNITS_US[0])
-            if (mean - longest) * change.sent_packets <= carried:
-                return longest / 1e3
-        return mean / 1e3
+        if longest is None or mean <= longest or 1e3 * self.delays.quantile_ms(1) >= longest + 1:
+            return mean / 1e3
+        carried = _CARRIED_WAITS * max(longest, WAIT_UNITS_US[0])
+        return (longest if (mean - longest) * change.sent_packets <= carried else mean) / 1e3
 
     def _between(self, earlier: LinkSample, later: LinkSample) -> Interval:
         change = later.reading - earlier.reading

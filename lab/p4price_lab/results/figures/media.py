@@ -37,10 +37,9 @@ def video_figures(flows: Sequence[MeasuredFlow]) -> dict[str, Any]:
             lost += samples[-1].lost - samples[0].lost
     total = sum(time_at.values())
     levels = range(max(time_at) + 1 if total else 0)
+    weighted = sum(level * time for level, time in time_at.items())
     return {
-        "mean_level": sum(level * time for level, time in time_at.items()) / total
-        if total
-        else None,
+        "mean_level": weighted / total if total else None,
         "time_at_level": [time_at.get(level, 0) / total for level in levels],
         "paused": time_at.get(PAUSED, 0) / total if total else None,
         "changes_per_minute": 60 * changes / total if total else None,

@@ -1,9 +1,8 @@
 """Charts of a port's two classes, laid over each other."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
-from p4price_lab.results.figures.links import Interval, MeasuredLink
+from p4price_lab.results.figures.links import MeasuredLink
 from p4price_lab.results.figures.run import Run
 from p4price_lab.results.report.chart import COLOURS, INK, Chart, Scale, Series
 from p4price_lab.results.report.linkcharts import (
@@ -13,6 +12,7 @@ from p4price_lab.results.report.linkcharts import (
     delay_tail_chart,
     lines_of,
     over_time,
+    queue_chart,
 )
 from p4price_lab.results.wording import class_name
 
@@ -24,20 +24,16 @@ def class_charts(run: Run, link: MeasuredLink) -> list[Chart]:
         (Shown(class_name(name), run, colour), part)
         for (name, part), colour in zip(link.classes.items(), COLOURS, strict=False)
     ]
-
-    def chart(title: str, figure: Callable[[Interval], float | None], note: str = "") -> Chart:
-        return over_time(title, lines_of(queues, figure), [run], note=note)
-
     counted = "As the switch counts them: each direction of a connection that sent lately is one."
     charts = [
         _throughput(run, queues),
-        chart("Flows", lambda interval: interval.flows, counted),
+        queue_chart("Flows", queues, lambda interval: interval.flows, counted),
         *_delays(run, link, queues),
-        chart("Loss (%)", lambda interval: 100 * interval.loss),
+        queue_chart("Loss (%)", queues, lambda interval: 100 * interval.loss),
     ]
     if link.trace.samples[-1].reading.marked:
-        charts.append(chart("Mark rate", lambda interval: interval.mark_rate))
-    limits = chart("Buffer limit (kB)", lambda interval: (interval.buffer_bytes or 0) / 1e3)
+        charts.append(queue_chart("Mark rate", queues, lambda interval: interval.mark_rate))
+    limits = queue_chart("Buffer limit (kB)", queues, lambda each: (each.buffer_bytes or 0) / 1e3)
     return [*charts, replace(limits, y=Scale(log=link.setup.is_divided))]
 
 
@@ -45,8 +41,8 @@ def flow_count_charts(run: Run, link: MeasuredLink) -> list[Chart]:
     """For a FIFO that counts its flows."""
     if link.classes or link.trace.samples[-1].flows is None:
         return []
-    lines = lines_of([(Shown("", run, COLOURS[0]), link)], lambda interval: interval.flows)
-    return [over_time("Flows, as the switch counts them", lines, [run])]
+    queues = [(Shown("", run, COLOURS[0]), link)]
+    return [queue_chart("Flows, as the switch counts them", queues, lambda each: each.flows)]
 
 
 def _throughput(run: Run, queues: Queues) -> Chart:

@@ -1,7 +1,7 @@
 """Charts of a queue, for one run or for several laid over each other."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,17 +33,19 @@ class Shown:
 
 
 Queues = Sequence[tuple[Shown, MeasuredLink]]
+Figure = Callable[[Interval], float | None]
 
 
 def queue_charts(queues: Queues) -> list[Chart]:
-    charts = [delay_chart(queues), delay_tail_chart(queues), _utilisation(queues)]
+    note = "Frames sent, as a part of the link's rate."
+    used = queue_chart("Utilisation (%)", queues, lambda interval: 100 * interval.utilisation, note)
+    charts = [delay_chart(queues), delay_tail_chart(queues), replace(used, y=Scale(high=108))]
     totals = [link.trace.samples[-1].reading for _, link in queues]
     priced = [q for q, total in zip(queues, totals, strict=True) if total.marked or total.price_sum]
     if priced:
         charts.append(_price(priced))
     elif any(link.overall().loss for _, link in queues):
-        lines = lines_of(queues, lambda interval: 100 * interval.loss)
-        charts.append(over_time("Loss (%)", lines, [shown.run for shown, _ in queues]))
+        charts.append(queue_chart("Loss (%)", queues, lambda interval: 100 * interval.loss))
     return charts
 
 
@@ -66,7 +68,11 @@ def over_time(
     )
 
 
-def lines_of(queues: Queues, figure: Callable[[Interval], float | None]) -> list[Series]:
+def queue_chart(title: str, queues: Queues, figure: Figure, note: str = "") -> Chart:
+    return over_time(title, lines_of(queues, figure), [shown.run for shown, _ in queues], note=note)
+
+
+def lines_of(queues: Queues, figure: Figure) -> list[Series]:
     lines = []
     for shown, link in queues:
         intervals = list(link.intervals(_POINTS))
@@ -133,30 +139,23 @@ def delay_tail_chart(queues: Queues) -> Chart:
     )
 
 
-def _utilisation(queues: Queues) -> Chart:
-    series = lines_of(queues, lambda interval: 100 * interval.utilisation)
-    runs = [shown.run for shown, _ in queues]
-    note = "Frames sent, as a part of the link's rate."
-    return over_time("Utilisation (%)", series, runs, Scale(high=108), note)
-
-
 def _price(queues: Queues) -> Chart:
-    runs = [shown.run for shown, _ in queues]
-    rates = lines_of(queues, lambda interval: interval.mark_rate)
     if len(queues) > 1:
         if not all(link.trace.samples[-1].reading.marked for _, link in queues):
             # An explicit price travels without marks.
-            return over_time("Price", lines_of(queues, lambda interval: interval.price), runs)
+            return queue_chart("Price", queues, lambda interval: interval.price)
         note = "The part of the ECN-capable packets that the queue marked."
-        return over_time("Mark rate", rates, runs, note=note)
-    (rate,), (price,) = rates, lines_of(queues, lambda interval: interval.price)
-    is_implied = not queues[0][1].trace.samples[-1].reading.price_sum
+        return queue_chart("Mark rate", queues, lambda interval: interval.mark_rate, note)
+    ((shown, link),) = queues
+    (rate,) = lines_of(queues, lambda interval: interval.mark_rate)
+    (price,) = lines_of(queues, lambda interval: interval.price)
+    is_implied = not link.trace.samples[-1].reading.price_sum
     series = [
         Series("price, −ln(1 − p)" if is_implied else "price", price.x, price.y, COLOURS[1]),
         Series("mark rate, p", rate.x, rate.y, COLOURS[0]),
     ]
     note = "Prices add up along a path."
-    return over_time("Price", series, runs, _without_spikes(series[0], runs[0]), note)
+    return over_time("Price", series, [shown.run], _without_spikes(price, shown.run), note)
 
 
 def _without_spikes(line: Series, run: Run) -> Scale:

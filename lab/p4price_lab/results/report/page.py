@@ -50,9 +50,4 @@ class Page:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        sections = [
-            section
-            for section in self.sections
-            if section.charts or section.listings or any(table.rows for table in section.tables)
-        ]
-        return templates.get_template("page.html").render(page=self, sections=sections)
+        return templates.get_template("page.html").render(page=self)

@@ -75,7 +75,7 @@ def _hosts(scenario: Scenario) -> str | None:
         flows_at.update({flow.source: flow.count, flow.destination: flow.count})
         if max(flows_at[flow.source], flows_at[flow.destination]) > MAX_FLOWS_AT_HOST:
             return f"flow {flow.name} takes a host past the lab's {MAX_FLOWS_AT_HOST:,} flows."
-        if flow.has_sender and not flow.uses_own_law and not _kernel_has(flow.sender):
+        if flow.has_sender and not flow.law and not _kernel_has(flow.sender):
             loaded = Path("/proc/sys/net/ipv4/tcp_available_congestion_control").read_text()
             return (
                 f"flow {flow.name} asks for {flow.sender}, which this kernel lacks. "

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import (
-    PlainSerializer,
-)
+from pydantic import PlainSerializer
 
 from p4price.base import fields, units
 from p4price.base.problems import Problem
@@ -71,13 +69,10 @@ class SenderKeys(_Keys):
     def model_post_init(self, context: Any, /) -> None:
         super().model_post_init(context)
         SENDER_KEYS.fill_defaults(self)
-        defaults: dict[str, Any] = {}
-        if law := sender_laws().get(self.sender):
-            defaults["k"] = law.gain
-        if self.stock:
-            defaults["ecn"] = self.stock.ecn
-        for key in defaults.keys() - self.model_fields_set:
-            self.__dict__[key] = defaults[key]
+        if (law := sender_laws().get(self.sender)) and "k" not in self.model_fields_set:
+            vars(self)["k"] = law.gain
+        if self.stock and "ecn" not in self.model_fields_set:
+            vars(self)["ecn"] = self.stock.ecn
 
     @property
     def stock(self) -> StockTcp | None:
@@ -95,17 +90,13 @@ class SenderKeys(_Keys):
         return SENDER_KEYS.values(self)
 
     @property
-    def uses_own_law(self) -> bool:
-        return self.law is not None
-
-    @property
     def is_priced(self) -> bool:
         return bool((law := self.law) and law.is_priced)
 
     @property
     def is_unpriced(self) -> bool:
         """Whether it runs a law of ours that pays no price, and that no kernel has."""
-        return self.uses_own_law and not self.is_priced and not self.stock
+        return bool(self.law) and not self.is_priced and not self.stock
 
     @property
     def pays_by_time(self) -> bool:
