@@ -17,6 +17,10 @@ class Key:
     help: str
     default: Any = None  # None reaches C as 0
 
+    def parse(self, text: str, /) -> Any:
+        """Raises ValueError."""
+        return text.lower()
+
     def check(self, value: Any) -> None:
         """Raises InputError."""
 
@@ -31,6 +35,8 @@ class Key:
 @dataclass(frozen=True)
 class Flag(Key):
     default: bool = False
+
+    parse = staticmethod(units.parse_flag)
 
 
 @dataclass(frozen=True)

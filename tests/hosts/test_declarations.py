@@ -33,6 +33,7 @@ with Receiver() as receiver, Relay(receiver.address, delay=0.005) as relay:
     assert receiver.data() == bytes(100 * 1448)
 print((report.ended_ns - report.started_ns) / 1e9)
 """
+COMMAND = "from p4price.cli import main; main()"
 IN_EBPF = """
 from p4price_hosts import load_priced_tcp
 from support.kernel_tcp import priced, transfer
@@ -77,6 +78,12 @@ def test_the_manuals_sender_runs_over_udp(python):
     assert float(python(OVER_UDP)) > 0.45
 
 
+def test_the_commands_know_the_manuals_key(python):
+    options = "--sender", "capped", "--set", "ceiling=0"
+    error = python(COMMAND, "send", "127.0.0.1", "--time", "1s", *options, status=2)
+    assert "ceiling is 0.0: it must be from 1 to" in error
+
+
 @pytest.mark.root
 def test_the_manuals_sender_runs_in_ebpf(python):
     assert python(IN_EBPF) == "capped 3.0 None\n"
@@ -95,7 +102,7 @@ def test_the_manuals_sender_runs_in_ebpf(python):
 )
 def test_a_bad_declaration_is_one_clear_error(python, tmp_path, old, new, message):
     (tmp_path / "capped.py").write_text(RECIPE["python"].replace(old, new))
-    error = python("from p4price.cli import main; main()", "send", "--help", status=2)
+    error = python(COMMAND, "send", "--help", status=2)
     assert message in error and error.count("\n") == 1
 
 

@@ -87,6 +87,6 @@ def test_check_notes_what_is_seldom_meant(flow, law, note):
 
 
 def test_the_commands_refuse_a_weight_that_would_do_nothing():
-    assert sender_from("MCP", 1.0, None, "ecn", None).law == "mcp"
+    assert sender_from("MCP", 1.0, None, "ecn", None, []).law == "mcp"
     with pytest.raises(InputError, match="--weight: symbiosis pays no price"):
-        sender_from("symbiosis", 4.0, None, "ecn", None)
+        sender_from("symbiosis", 4.0, None, "ecn", None, [])

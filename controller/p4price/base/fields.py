@@ -17,7 +17,6 @@ from p4price.base.problems import listed, quoted, suggestion
 
 __all__ = ["Wait"]
 
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MAC = re.compile(r"[0-9a-f]{1,2}([:-][0-9a-f]{1,2}){5}|[0-9a-f]{4}(\.[0-9a-f]{4}){2}")
 
 
@@ -95,12 +94,7 @@ def choice(
 
 def _boolean(value: object) -> bool:
     """`true`, `false`"""
-    if isinstance(value, bool):
-        return value
-    word = text_of(value, "true or false").lower()
-    if word not in _BOOLEANS:
-        raise ValueError(f"expected true or false, not {quoted(value)}")
-    return _BOOLEANS[word]
+    return value if isinstance(value, bool) else units.parse_flag(text_of(value, "true or false"))
 
 
 def _node_name(value: object) -> str:

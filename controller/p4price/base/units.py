@@ -46,6 +46,7 @@ _DATA_UNIT = re.compile(
     r"(?P<per_second>ps|(?:/|per)(?:s|sec|second))?",
     re.IGNORECASE | re.ASCII,
 )
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PACKETS = ("p", "pkt", "pkts", "packet", "packets", "frame", "frames")
 
 
@@ -88,6 +89,12 @@ def comma_advice(text: str) -> str:
 def _wrong_unit(text: str, number: Decimal, unit: str, *units: str) -> ValueError:
     cause = f"has the unit {quoted(unit)}, which does not fit here" if unit else "has no unit"
     return ValueError(f"{quoted(text)} {cause}; write {' or '.join(f'{number}{u}' for u in units)}")
+
+
+def parse_flag(text: str) -> bool:
+    if text.lower() not in _FLAGS:
+        raise ValueError(f"expected true or false, not {quoted(text)}")
+    return _FLAGS[text.lower()]
 
 
 def parse_number(text: str, units: tuple[str, ...] = ()) -> float:

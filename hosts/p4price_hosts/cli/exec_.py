@@ -12,7 +12,7 @@ import typer
 from p4price.base.files import invoker
 from p4price.base.problems import printable
 from p4price.errors import InputError, P4PriceError
-from p4price_hosts.cli.sender_options import Gain, Law, Phi, Weight, sender_from
+from p4price_hosts.cli.sender_options import Gain, Law, OwnKeys, Phi, Weight, sender_from
 from p4price_hosts.laws import DEFAULT_LAW
 from p4price_hosts.tcp.commands import Policy
 from p4price_hosts.tcp.keeper import price_this_process
@@ -41,12 +41,13 @@ def exec_(
     ] = "rate",
     k: Gain = None,
     phi: Phi = None,
+    own_keys: OwnKeys = None,
 ) -> None:
     """Run a command whose TCP connections send at the rate that a weight buys. Needs root.
 
     Under sudo, the command runs as the user who typed it. The exit status is the command's.
     """
-    law = sender_from(sender, weight, k, "ecn", phi)
+    law = sender_from(sender, weight, k, "ecn", phi, own_keys or [])
     if (service_class := service_class.lower()) not in _CLASS_DSCPS:
         raise InputError(f"--class: {service_class!r} is neither rate nor delay")
     dscp = _CLASS_DSCPS[service_class]

@@ -8,7 +8,7 @@ import typer
 
 from p4price.base.signals import StopSignals
 from p4price.errors import InputError
-from p4price_hosts.cli.sender_options import Gain, Law, Phi, Weight, sender_from
+from p4price_hosts.cli.sender_options import Gain, Law, OwnKeys, Phi, Weight, sender_from
 from p4price_hosts.cli.transfers import Timeout, byte_counter, parse_period, summary
 from p4price_hosts.laws import DEFAULT_LAW
 from p4price_hosts.udp import sending
@@ -40,6 +40,7 @@ def send(
         ),
     ] = "ecn",
     phi: Phi = None,
+    own_keys: OwnKeys = None,
     mtu: Annotated[
         int | None,
         typer.Option(
@@ -59,7 +60,7 @@ def send(
         raise InputError("give either a file to send (- is standard input) or --time, such as 10s")
     duration = parse_period("--time", time, _SHORTEST_STREAM) if time is not None else 0.0
     patience = parse_period("--timeout", timeout)
-    law = sender_from(sender, weight, k, signal, phi)
+    law = sender_from(sender, weight, k, signal, phi, own_keys or [])
     with ExitStack() as stack:
         descriptor = None if file is None else _open(file, stack)
         addresses = resolve(receiver)

@@ -1,17 +1,23 @@
 """The options that choose a sender, which `p4price send` and `p4price exec` share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from p4price.base.problems import joined
+from p4price.base.problems import joined, quoted
 from p4price.base.units import MARKS_PER_WEIGHT
 from p4price.errors import InputError
+from p4price_hosts.declaration import SenderLaw
 from p4price_hosts.laws import own_senders, sender_laws
 from p4price_hosts.sender import Sender
 from p4price_hosts.tcp.installation import check_weight
 
 _DECODERS = joined([name for name, law in sender_laws().items() if law.decodes_price], "and")
+_OWN_KEYS = "; ".join(
+    f"{name}: {', '.join(key.name for key in law.keys)}"
+    for name, law in sender_laws().items()
+    if law.keys
+)
 
 Law = Annotated[str, typer.Option(metavar="LAW", help=f"{joined(own_senders(), 'or')}.")]
 Weight = Annotated[
@@ -27,10 +33,18 @@ Phi = Annotated[
         metavar="N", help=f"The path's base, for {_DECODERS}.", show_default="a port's default"
     ),
 ]
+OwnKeys = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help=f"A key of the law's own. It may be repeated. {_OWN_KEYS}.",
+    ),
+]
 
 
 def sender_from(
-    name: str, weight: float, k: float | None, signal: str, phi: float | None
+    name: str, weight: float, k: float | None, signal: str, phi: float | None, own_keys: list[str]
 ) -> Sender:
     name, signal = name.lower(), signal.lower()
     check_weight(weight)
@@ -41,5 +55,25 @@ def sender_from(
         raise InputError(f"--{'weight' if k is None else 'k'}: {name} pays no price; remove this")
     if phi is not None and not law.decodes_price:
         raise InputError(f"--phi: {name} decodes no price; only {_DECODERS} do")
+    own = _parse(law, own_keys)
     # Each law reads one of the two forms of the weight.
-    return Sender(name, weight * MARKS_PER_WEIGHT, k, weight=weight, signal=signal, phi=phi)
+    return Sender(name, weight * MARKS_PER_WEIGHT, k, weight=weight, signal=signal, phi=phi, **own)
+
+
+def _parse(law: SenderLaw, words: list[str]) -> dict[str, Any]:
+    keys = {key.name: key for key in law.keys}
+    values: dict[str, Any] = {}
+    for word in words:
+        name, _, text = word.partition("=")
+        if not text:
+            raise InputError(f"--set: write KEY=VALUE with no spaces, not {quoted(word)}")
+        if name not in keys:
+            known = f"its own are {joined(keys, 'and')}" if keys else "it has none of its own"
+            raise InputError(f"--set: {law.name} has no key {quoted(name)}; {known}")
+        if name in values:
+            raise InputError(f"--set: {name} is given twice; keep one")
+        try:
+            values[name] = keys[name].parse(text)
+        except ValueError as error:
+            raise InputError(f"--set {name}: {error}") from None
+    return values
