@@ -34,7 +34,7 @@ def unavailable() -> str | None:
         return f"the eBPF sender needs Linux 6.0 or later to pace its packets; this is {release}"
     if not _KERNEL_TYPES.exists():
         return f"the eBPF sender needs {_KERNEL_TYPES}: use a kernel with CONFIG_DEBUG_INFO_BTF"
-    if reason := missing_tool("clang", package="clang"):
+    if reason := missing_tool("clang", package="clang") or missing_tool("cc", package="gcc"):
         return reason
     if not any(Path(root, "include/bpf/bpf_helpers.h").exists() for root in ("/usr", "/usr/local")):
         return "libbpf's headers are not installed: sudo apt-get install libbpf-dev"
