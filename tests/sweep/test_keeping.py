@@ -135,3 +135,14 @@ def test_an_edit_to_a_users_own_law_outdates_the_points(tmp_path, monkeypatch):
     before = conditions.code_fingerprint()
     module.write_text("class Own:\n    gain = 2\n")
     assert conditions.code_fingerprint() != before
+
+
+def test_so_does_an_edit_to_another_module_of_its_package(tmp_path, monkeypatch):
+    (package := tmp_path / "own_package").mkdir()
+    (package / "law.py").write_text("class Own: ...\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    own = import_module("own_package.law").Own
+    monkeypatch.setattr(conditions, "link_laws", lambda: {"own": own})
+    before = conditions.code_fingerprint()
+    (package / "tuning.py").write_text("GAIN = 2\n")
+    assert conditions.code_fingerprint() != before

@@ -1,10 +1,9 @@
 """All that a point runs on, besides its scenario and seed."""
 
 import hashlib
-import inspect
 import platform
-from importlib import metadata
-from importlib.resources import files
+from collections.abc import Iterator
+from importlib import import_module, metadata
 from pathlib import Path
 
 from p4price.base.resources import resource
@@ -22,21 +21,22 @@ _NUMERICAL_LIBRARIES = ("numpy", "scipy")
 
 def code_fingerprint() -> str:
     """Changes with the P4 program, a user's law or sender, or anything of ours behind a result."""
-    packages = (Path(str(files(name))) for name in _PACKAGES)
-    folders = (*packages, *map(resource, _RESOURCES), sources_in_use())
-    found = (path for folder in folders for path in sorted(folder.rglob("[!.]*")))
+    places = (*_python_sources(), *map(resource, _RESOURCES), sources_in_use())
+    found = (path for place in places for path in (place, *sorted(place.rglob("[!.]*"))))
+    headers = (path for path in law_inputs() if isinstance(path, Path))
     digest = hashlib.sha256()
-    for path in (*found, *_plug_ins()):
+    for path in (*found, *headers):
         if path.suffix in _SOURCE_SUFFIXES and path.is_file():
             digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()
 
 
-def _plug_ins() -> list[Path]:
-    """The declarations of all laws and senders, and the headers beside them, wherever they are."""
-    senders = sender_laws().values()
-    modules = (Path(inspect.getfile(kind)) for kind in (*link_laws().values(), *map(type, senders)))
-    return [*modules, *(path for path in law_inputs() if isinstance(path, Path))]
+def _python_sources() -> Iterator[Path]:
+    """Our packages, and each package or lone module that declares a law or a sender."""
+    declarations = (*link_laws().values(), *sender_laws().values())
+    for name in sorted({*_PACKAGES, *(one.__module__.partition(".")[0] for one in declarations)}):
+        module = import_module(name)
+        yield from map(Path, getattr(module, "__path__", [module.__file__]))
 
 
 def platform_of(target: str) -> dict[str, str]:
