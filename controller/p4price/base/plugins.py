@@ -11,10 +11,10 @@ from p4price.errors import InputError
 T = TypeVar("T")
 
 
-def declared(package: str, group: str, base: type[T]) -> list[type[T]]:
+def declared(package: str, base: type[T], group: str | None = None) -> list[type[T]]:
     """The subclasses of `base` that set a `name`: in `package`, then in the entry-point `group`."""
     found: dict[str, type[T]] = {}
-    for kind in (*_in_package(package, base), *_installed(group, base)):
+    for kind in (*_in_package(package, base), *(_installed(group, base) if group else ())):
         name = vars(kind)["name"]
         if (first := found.setdefault(name, kind)) is not kind:
             raise InputError(f"{first.__module__} and {kind.__module__} both declare {name!r}")

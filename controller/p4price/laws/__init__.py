@@ -17,7 +17,7 @@ DEFAULT_LAW = Sbrm.name
 
 @cache
 def link_laws() -> Mapping[str, type[Law]]:
-    laws = declared(__name__, "p4price.laws", Law)  # type: ignore[type-abstract]
+    laws = declared(__name__, Law, "p4price.laws")  # type: ignore[type-abstract]
     owners: dict[int, type[Law]] = {}
     for law in (variant for one in laws for variant in one.variants()):
         if lacking := [part for part in ("number", "values_type") if not hasattr(law, part)]:

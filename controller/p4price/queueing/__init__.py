@@ -12,4 +12,4 @@ from p4price.queueing.base import Service
 
 @cache
 def services() -> Mapping[str, type[Service]]:
-    return {service.name: service for service in declared(__name__, "p4price.services", Service)}
+    return {service.name: service for service in declared(__name__, Service)}

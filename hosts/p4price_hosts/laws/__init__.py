@@ -18,7 +18,7 @@ _TAKEN = {"law", "signal", *(key.name for key in COMMON_KEYS if key is not BETA)
 @functools.cache
 def sender_laws() -> Mapping[str, SenderLaw]:
     """By name. A law's place here is its number in C."""
-    laws = [kind() for kind in declared(__name__, "p4price.senders", SenderLaw)]
+    laws = [kind() for kind in declared(__name__, SenderLaw, "p4price.senders")]
     for law in laws:
         if fault := _fault(law):
             raise InputError(f"{law.__module__}: sender {law.name!r} {fault}")

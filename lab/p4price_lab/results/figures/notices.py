@@ -119,8 +119,8 @@ def _fallbacks(flows: Sequence[MeasuredFlow]) -> Iterator[str]:
             f"{_naming(classic)} had only classic ECN feedback and fell back to TCP/RM, "
             "whose shares depend on the round trip and on the square root of the weight."
         )
-    if deaf := [flow for flow in flows if flow.trace.feedback == "none" and flow.settings.family]:
-        yield f"{_naming(deaf)} had no ECN feedback and fell back to Reno, which ignores weights."
+    if reno := [flow for flow in flows if flow.trace.feedback == "none" and flow.settings.family]:
+        yield f"{_naming(reno)} had no ECN feedback and fell back to Reno, which ignores weights."
 
 
 def _naming(flows: Sequence[MeasuredFlow]) -> str:
