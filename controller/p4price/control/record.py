@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Protocol
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from p4price.base.files import check_format
+from p4price.base.model import problems_in
 from p4price.control.encoder import Encoder
 from p4price.control.reconcile import Key
 from p4price.errors import P4PriceError
@@ -84,11 +85,22 @@ def _unpack(label: str, packed: bytes) -> Record:
         check_format(f"the record on {label}", fields["format"], FORMAT)
         return Record(
             Origin(tuple(fields["names"]), fields["digest"]),
-            {int(number): Port.model_validate(port) for number, port in fields["ports"].items()},
+            {int(number): _port(label, port) for number, port in fields["ports"].items()},
             TypeAdapter(frozenset[Key] | None).validate_python(fields["forwarding"]),
         )
     except (zlib.error, ValueError, LookupError, TypeError, AttributeError):
         raise P4PriceError(
             f"{label}: its record of its settings is damaged. "
             "Write them again with `p4price control --replace`."
+        ) from None
+
+
+def _port(label: str, fields: object) -> Port:
+    try:
+        return Port.model_validate(fields)
+    except ValidationError as error:
+        cause = list(problems_in(error))[-1].message  # a law's own keys are listed before the law
+        raise P4PriceError(
+            f"{label} holds settings that this p4price does not know ({cause}). Install the law "
+            "that they were made for, or write others with `p4price control --replace`."
         ) from None
