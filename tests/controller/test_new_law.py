@@ -63,9 +63,11 @@ def test_its_keys_are_checked_and_described(folder):
     [
         ("number = 100", "number = 4", "the laws red and cutoff both have number 4"),
         ('Key("above"', 'Key("theta"', "the law cutoff must rename 'theta'"),
+        ('Key("above"', 'Key("base"', "must rename its key 'base'"),
+        ('Key("above"', 'Key("buffer"', "must rename its key 'buffer'"),
     ],
 )
-def test_a_clash_with_another_law_is_named(folder, old, new, message):
+def test_a_clash_of_names_or_numbers_is_named(folder, old, new, message):
     (folder / "cutoff.py").write_text(BLOCKS["python"].replace(old, new))
     status, said = check(folder, "3ms")
     assert status == 2 and message in said and "Traceback" not in said

@@ -96,6 +96,7 @@ def test_the_manuals_sender_runs_in_ebpf(python):
         ('"capped"', '"cubic"', "one of Linux's algorithms"),
         ('"capped"', '"price"', "both declare 'price'"),
         ('"ceiling"', '"weight"', "'weight', a key that every sender has"),
+        ('"ceiling"', '"max-window"', "cannot name a field in C"),
         ("default=20", "default=0", "ceiling is 0"),
         ("Number, ", "", "cannot load the entry point 'capped = capped:Capped'"),
     ],
@@ -104,6 +105,13 @@ def test_a_bad_declaration_is_one_clear_error(python, tmp_path, old, new, messag
     (tmp_path / "capped.py").write_text(RECIPE["python"].replace(old, new))
     error = python(COMMAND, "send", "--help", status=2)
     assert message in error and error.count("\n") == 1
+
+
+@pytest.mark.parametrize("key", ["count", "class", "kind", "stock"])
+def test_a_key_that_a_flow_cannot_take_is_one_clear_error(python, tmp_path, key):
+    (tmp_path / "capped.py").write_text(RECIPE["python"].replace('"ceiling"', f'"{key}"'))
+    error = python(COMMAND, "check", "quickstart", status=2)
+    assert f"'{key}'" in error and error.count("\n") == 1
 
 
 def test_the_reference_is_fresh():

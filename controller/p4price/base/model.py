@@ -6,6 +6,7 @@ from typing import Any, ClassVar, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from p4price.base.problems import Problem, ProblemsError, closest, listed, quoted
+from p4price.errors import InputError
 
 ModelT = TypeVar("ModelT", bound="Model")
 
@@ -27,6 +28,13 @@ class Model(BaseModel):
 
     # Words that other tools use for our keys, where spelling alone would suggest nothing.
     _synonyms: ClassVar[dict[str, str]] = {}
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        # pydantic would take a method or property for the default of a plug-in's key of its name.
+        for name, field in cls.model_fields.items():
+            if hasattr(field.default, "__get__"):
+                raise InputError(f"a law or a sender must rename its key '{name}', which is taken")
 
     def _problems(self) -> Iterator[Problem]:
         """Conflicts between fields. Called once each field is valid by itself."""

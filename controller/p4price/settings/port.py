@@ -8,7 +8,8 @@ from p4price.base import units
 from p4price.base.fields import BufferSize, Flag, Mac, Mtu, Rate
 from p4price.base.model import Model
 from p4price.base.problems import Problem
-from p4price.settings.queue import Queue
+from p4price.errors import InputError
+from p4price.settings.queue import PARAMETERS, Queue
 
 MAX_PORT = 510  # v1model's ports have nine bits, and 511 means "drop"
 MAX_WAIT = 8.0  # the longest wait that the pipeline measures, in seconds
@@ -106,3 +107,8 @@ class Port(Model):
                 ("queue", "gamma"),
                 f"with this law and rate the switch can hold a gamma from {low:.3g} to {high:.3g}",
             )
+
+
+# A live change names the keys of a port and of its queue side by side.
+if _shared := Port.model_fields.keys() & PARAMETERS:
+    raise InputError(f"a law must rename its key '{min(_shared)}', which is a port's")

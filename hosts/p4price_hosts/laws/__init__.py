@@ -40,6 +40,8 @@ def _fault(law: SenderLaw) -> str | None:
     if law.name in STOCK_TCP and not law.stands_in:
         return "has the name of one of Linux's algorithms"
     for key in (*law.keys, *law.flow_keys):
+        if not key.name.isidentifier():
+            return f"declares {key.name!r}, which cannot name a field in C"
         if key.name in _TAKEN:
             return f"declares {key.name!r}, a key that every sender has"
         try:

@@ -61,4 +61,5 @@ class Flow(FlowSettings):
     destination: Label = Field(alias="to")
 
 
-refuse_taken_keys({*FlowSettings.__annotations__, *Flow.__annotations__})
+_ALIASES = {field.alias for field in Flow.model_fields.values() if field.alias}
+refuse_taken_keys({*FlowSettings.__annotations__, *Flow.__annotations__, *_ALIASES})

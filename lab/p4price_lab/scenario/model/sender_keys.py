@@ -58,7 +58,7 @@ def refuse_taken_keys(taken: set[str]) -> None:
         raise InputError(f"sender {owner} declares '{name}', a key that flows have")
 
 
-refuse_taken_keys(set(_Common.model_fields))
+refuse_taken_keys({*_Common.model_fields, *dir(_Common)})
 if TYPE_CHECKING:
     _Keys = _Common
 else:
