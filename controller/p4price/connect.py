@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
 
 from p4price.base.addresses import split_address
 from p4price.control.controller import SwitchController
@@ -18,9 +17,10 @@ from p4price.mechanisms.lookups import STATIC_TABLES
 from p4price.pipeline import load_pipeline
 from p4price.settings import Port, SwitchSettings
 from p4price.settings.origin import Origin
-from p4price.switch import Entry, Shape, TrafficManager
+from p4price.switch import Entry, Shape
 from p4price.targets.p4runtime.client import CONNECT_TIMEOUT, Client
 from p4price.targets.tofino.client import TofinoClient, open_tofino
+from p4price.targets.traffic.base import TargetManager
 from p4price.targets.traffic.bmv2 import Bmv2Manager
 from p4price.targets.traffic.builtin import BuiltinManager
 from p4price.targets.v1model.own_program import OwnProgramClient
@@ -31,7 +31,7 @@ __all__ = ["Connection", "connect"]
 @dataclass
 class Connection:
     switch: Client
-    manager: TrafficManager
+    manager: TargetManager
     controller: SwitchController
     ledger: Ledger
     absent_ports: tuple[int, ...] = ()  # named in the settings, but without an interface
@@ -65,24 +65,21 @@ class Connection:
 
     def configure(self, tuned: Iterable[Entry] = ()) -> int:
         """Returns how many entries it wrote. A pipeline that is already right is not reloaded."""
-        if not self.load() and isinstance(self.manager, Bmv2Manager):
-            # Its limits count packets, and must suit the traffic that is already flowing.
+        if not self.load() and self.manager.counts_packets:
             self.controller.gauge(_a_moment)
         return self.controller.configure(tuned)
 
     def _check_unseen_program(self) -> None:
-        client, manager = self.switch, self.manager
-        if isinstance(client, TofinoClient):
-            client.check_unseen_program()
-        if isinstance(manager, Bmv2Manager) and not manager.is_free_for(client.program):
+        client = self.switch
+        client.check_unseen_program()
+        if not self.manager.is_free_for(client.program):
             raise OccupiedError(
                 f"{client.label} runs another program, or has entries, from outside P4Runtime."
             )
 
     def _maybe_shaped(self, *, is_empty: bool) -> frozenset[int]:
         """The unlisted ports that someone may have given a rate. BMv2 does not tell."""
-        limits = self.manager.limits() if isinstance(self.manager, BuiltinManager) else None
-        if limits is not None:
+        if (limits := self.manager.limits()) is not None:
             return self.unlisted_ports.intersection(limits)
         return frozenset() if is_empty else self.unlisted_ports
 
@@ -158,7 +155,8 @@ def take_charge(
 ) -> Iterator[Connection]:
     """For a client that has won the election."""
     with ExitStack() as stack:
-        manager, present, is_fixed = _find_manager(client, settings, stack)
+        manager = _find_manager(client, settings, stack)
+        present = manager.ports()
         # BMv2 can gain a port as it runs, and a CPU port has no interface: so this is no error.
         named = {*settings.ports, *chain(*settings.wires), *(way.port for way in settings.routes)}
         absent = () if present is None else tuple(sorted(named - present))
@@ -166,7 +164,7 @@ def take_charge(
         ledger = Ledger(client, settings.origin or Origin.of_program(client.name), replace=replace)
         whole = settings.with_ports(dict.fromkeys(sorted(unlisted), Port()))
         controller = SwitchController(whole, client, manager, ledger, client.encoder)
-        fixed = present if is_fixed else None
+        fixed = frozenset(present or ()) if manager.has_fixed_ports else None
         connection = Connection(client, manager, controller, ledger, absent, fixed, unlisted)
         connection.check(settings)
         yield connection
@@ -188,13 +186,7 @@ def _a_moment() -> float:
     return time.monotonic() - began
 
 
-class _Queues(NamedTuple):
-    manager: TrafficManager
-    ports: frozenset[int] | None  # None where the target cannot say
-    is_fixed: bool = False
-
-
-class _NoQueues:
+class _NoQueues(TargetManager):
     """For a switch that only forwards, which then needs no Thrift."""
 
     def __init__(self, cause: P4PriceError) -> None:
@@ -204,20 +196,17 @@ class _NoQueues:
         if shape.rate_bps is not None:
             raise P4PriceError(self._cause)
 
-    def observe(self, port: int, packets_per_s: float, mean_frame_bytes: float) -> None: ...
 
-
-def _find_manager(client: Client, settings: SwitchSettings, stack: ExitStack) -> _Queues:
+def _find_manager(client: Client, settings: SwitchSettings, stack: ExitStack) -> TargetManager:
     if isinstance(client, TofinoClient):  # ports that the file leaves out keep their shapers
-        return _Queues(client.manager, None)
+        return client.manager
     if (builtin := BuiltinManager(client)).is_served():
-        return _Queues(builtin, frozenset(builtin.ports()), is_fixed=True)
+        return builtin
     host, _ = split_address(settings.address)
     try:
         bmv2 = Bmv2Manager(client.label, host, settings.thrift_port, settings.device_id)
     except P4PriceError as error:
         if settings.ports:
             raise
-        return _Queues(_NoQueues(error), None)
-    stack.enter_context(closing(bmv2))
-    return _Queues(bmv2, frozenset(bmv2.ports()))
+        return _NoQueues(error)
+    return stack.enter_context(closing(bmv2))

@@ -143,6 +143,9 @@ class Client:
     def has_any_pipeline(self) -> bool:
         return self._config() is not None
 
+    def check_unseen_program(self) -> None:
+        """Raises OccupiedError if it can tell of a program that P4Runtime does not show."""
+
     def has_tables(self) -> bool:
         """Whether the switch's program has our P4Info, whatever its actions do."""
         config = self._config("P4INFO_AND_COOKIE")

@@ -17,11 +17,12 @@ from p4price.targets.tofino import notes
 from p4price.targets.tofino.counters import Counters
 from p4price.targets.tofino.encoder import TnaEncoder, price_per_level
 from p4price.targets.tofino.traffic import TofinoManager
+from p4price.targets.traffic.base import TargetManager
 
 _PRICE_TABLES = (BacklogValues.table, RuleValues.table)
 
 
-class TofinoSwitch:
+class TofinoSwitch(TargetManager):
     """Both the `Switch` and the `WeightedManager` of a SwitchController, which needs its `encoder`.
 
     On v1model the pipeline keeps each class to its part of the buffer. Here the queues do, so
@@ -78,11 +79,8 @@ class TofinoSwitch:
             [Share(s.weight, size, s.max_wait) for s, size in zip(shares, limits, strict=True)],
         )
 
-    def observe(self, port: int, packets_per_s: float, mean_frame_bytes: float) -> None:
-        """The chip counts bytes itself."""
-
     def observe_queues(self, port: int, loads: Sequence[QueueLoad]) -> None:
-        """And it lends by itself."""
+        """The chip lends by itself."""
 
     def _prices_per_level(self) -> dict[int, float]:
         """By queue. An onlooker has to ask the chip each time, as the controller retunes."""

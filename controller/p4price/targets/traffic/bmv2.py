@@ -19,6 +19,7 @@ from thriftpy2.transport.buffered import TBufferedTransport
 from p4price.errors import P4PriceError
 from p4price.switch import QueueLoad, Shape, Share
 from p4price.targets.p4runtime.programs import differences
+from p4price.targets.traffic.base import TargetManager
 from p4price.targets.traffic.lending import Lender
 
 _IDL = thriftpy2.load(str(Path(__file__).with_suffix(".thrift")), module_name="bmv2_thrift")
@@ -62,7 +63,9 @@ def _packet_rate(
     return min(exact, max(bytes_per_s / frame_bytes, 2 * packets_per_s))
 
 
-class Bmv2Manager:
+class Bmv2Manager(TargetManager):
+    counts_packets = True
+
     def __init__(self, label: str, host: str, thrift_port: int, device_id: int) -> None:
         self._label = f"{label} (Thrift port {thrift_port})"
         self._shapes: dict[int, Shape] = {}

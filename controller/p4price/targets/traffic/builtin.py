@@ -8,9 +8,12 @@ import grpc
 
 from p4price.switch import QueueLoad, Shape, Share
 from p4price.targets.p4runtime.client import CALL_TIMEOUT, Client
+from p4price.targets.traffic.base import TargetManager
 
 
-class BuiltinManager:
+class BuiltinManager(TargetManager):
+    has_fixed_ports = True
+
     def __init__(self, client: Client) -> None:
         self._client = client
 
@@ -33,8 +36,7 @@ class BuiltinManager:
         return set(map(int, self.stats()["ports"]))
 
     def limits(self) -> dict[int, tuple[float | None, int]] | None:
-        """The rate and buffer of each port that anyone has set. The first release gives none."""
-        if (found := self.stats().get("limits")) is None:
+        if (found := self.stats().get("limits")) is None:  # as from the first release
             return None
         return {int(port): (one["rate_bps"], one["buffer_bytes"]) for port, one in found.items()}
 
@@ -42,9 +44,6 @@ class BuiltinManager:
         request = {"port": port, "rate_bps": shape.rate_bps, "buffer_bytes": shape.buffer_bytes}
         with self._client.doing(f"setting the queue of port {port}"):
             self._call("SetPort", request)
-
-    def observe(self, port: int, packets_per_s: float, mean_frame_bytes: float) -> None:
-        """This target counts bytes itself."""
 
     def share(self, port: int, shares: Sequence[Share]) -> None:
         queues = [{"weight": each.weight, "buffer_bytes": each.buffer_bytes} for each in shares]
