@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 from p4price.base.fields import BufferSize, Delay, Flag, NodeName, Rate, choice
 from p4price.base.model import Model, pair
 from p4price.base.problems import Problem
+from p4price.mechanisms.keys import given
 from p4price.settings import Port, Queue
 from p4price.settings.queue import LAWS, PARAMETERS, SERVICE_PARAMETERS, SERVICES
 
@@ -33,9 +34,9 @@ class LinkQueue(Queue):
 
     def _problems(self) -> Iterator[Problem]:
         if self.is_rival:
-            for key in self._given(*(key for key in PARAMETERS if key != "target")):
+            for key in given(self, (key for key in PARAMETERS if key != "target")):
                 yield Problem((key,), f"{self.law} takes only 'target' and 'ecn'; remove '{key}'")
-            for key in self._given(*SERVICE_PARAMETERS) + self._pipeline_keys():
+            for key in given(self, SERVICE_PARAMETERS) + self._pipeline_keys():
                 yield Problem((key,), f"{self.law} runs in place of our queues; remove '{key}'")
             return
         if self.has_law and not self.ecn:
