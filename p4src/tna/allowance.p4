@@ -1,4 +1,5 @@
-// Keeps a queue's account of classic traffic, on the terms in shared/constants.p4. Three stages.
+// Keeps a queue's account of classic traffic, on the terms in shared/constants.p4. Two stages: each
+// kind of frame has a step of its own, which runs in the stage that finds the kind.
 #ifndef P4PRICE_TNA_ALLOWANCE_P4
 #define P4PRICE_TNA_ALLOWANCE_P4
 
@@ -7,31 +8,54 @@
 
 // A caller that cannot tell the length gives 0, which is taken as large.
 #define BY_SIZE(ecn, dscp, when_small, when_large) \
-    (1, ecn, dscp, 0) : when_large; \
-    (1, ecn, dscp, 0 &&& 0x10000 - SMALL_FRAME_BYTES) : when_small; \
-    (1, ecn, dscp, _) : when_large;
-#define PRICED_IF(ecn, dscp) \
-    BY_SIZE(ecn, dscp, book(1, 0, 0), book(1, -PRICED_FRAME_CREDIT, 0x7fff))
+    (1, ecn, dscp, 0) : when_large(); \
+    (1, ecn, dscp, 0 &&& 0x10000 - SMALL_FRAME_BYTES) : when_small(); \
+    (1, ecn, dscp, _) : when_large();
+#define PRICED_IF(ecn, dscp) BY_SIZE(ecn, dscp, small_priced, large_priced)
 
 control Allowance(in queue_id_t queue, in traits_t packet, in bit<16> wire_bytes,
                   out allowance_t now) {
-    bit<16> change = 0;
-    bit<16> limit = 0;
+    bit<16> limit;
 
     REGISTER(debts, bit<16>, queue_id_t, QUEUE_IDS);
-    STEP(settle, debts, bit<16>, queue_id_t, bit<16>, {
+    STEP(look, debts, bit<16>, queue_id_t, bit<16>, {
         result = value;
-        if ((int<16>)value + (int<16>)change < 0) {
-            value = 0;
-        } else if ((int<16>)value < (int<16>)limit) {
-            value = value + change;
+    })
+    STEP(pay_off, debts, bit<16>, queue_id_t, bit<16>, {
+        result = value;
+        value = value |-| PRICED_FRAME_CREDIT;
+    })
+    STEP(owe_small, debts, bit<16>, queue_id_t, bit<16>, {
+        result = value;
+        if (value < SMALL_FRAME_LIMIT) {
+            value = value + SMALL_FRAME_COST;
+        }
+    })
+    STEP(owe_large, debts, bit<16>, queue_id_t, bit<16>, {
+        result = value;
+        if (value < LARGE_FRAME_LIMIT) {
+            value = value + LARGE_FRAME_COST;
         }
     })
 
-    action book(bit<1> is_priced, bit<16> cost, bit<16> most) {
-        now.is_priced = is_priced;
-        change = cost;
-        limit = most;
+    action small_priced() {
+        now.is_priced = 1;
+        RUN(look, queue, now.debt);
+    }
+
+    action large_priced() {
+        now.is_priced = 1;
+        RUN(pay_off, queue, now.debt);
+    }
+
+    action small_classic() {
+        limit = SMALL_FRAME_LIMIT;
+        RUN(owe_small, queue, now.debt);
+    }
+
+    action large_classic() {
+        limit = LARGE_FRAME_LIMIT;
+        RUN(owe_large, queue, now.debt);
     }
 
     @hidden
@@ -42,14 +66,15 @@ control Allowance(in queue_id_t queue, in traits_t packet, in bit<16> wire_bytes
             packet.dscp : ternary;
             wire_bytes : ternary;
         }
-        actions = { book; }
-        const default_action = book(0, 0, 0);
+        actions = {
+            small_priced; large_priced; small_classic; large_classic; @defaultonly NoAction;
+        }
+        const default_action = NoAction();
         const entries = {
             PRICED_IF(1 &&& 1, _)  // ECT(1) or CE
             PRICED_IF(ECN_ECT0, (bit<6>)DSCP_LOCAL_POOL &&& 3)
             PRICED_IF(ECN_ECT0, DSCP_PRICED_DELAY)
-            BY_SIZE(_, _, book(0, SMALL_FRAME_COST, SMALL_FRAME_LIMIT),
-                    book(0, LARGE_FRAME_COST, LARGE_FRAME_LIMIT))
+            BY_SIZE(_, _, small_classic, large_classic)
         }
     }
 
@@ -58,8 +83,9 @@ control Allowance(in queue_id_t queue, in traits_t packet, in bit<16> wire_bytes
     }
 
     apply {
+        now = { 0, 0, 0 };
+        limit = 0;
         kinds.apply();
-        RUN(settle, queue, now.debt);
         find_room();
     }
 }

@@ -50,6 +50,7 @@ control Pricing(in queue_id_t queue, in nanos_t wait, in nanos_t arrived_at,
 #endif
 #ifdef P4PRICE_WITH_VQ
     @name(".vq") VirtualQueue() virtual_queue;
+    ShareEpisode() share_episode;
 #endif
 #ifdef P4PRICE_WITH_MCP
     @name(".mcp") LoadCode() mcp;
@@ -88,7 +89,6 @@ control Pricing(in queue_id_t queue, in nanos_t wait, in nanos_t arrived_at,
         verdict = { 0, 0, 0, 0 };
         marking = { SIGNAL_ECN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 };
         cell = (bit<16>)queue;
-        book.apply(queue, packet, wire_bytes, allowance);
 
         // Each branch sets all the terms. To clear them beforehand would cost a stage.
         switch (port_laws.apply().action_run) {
@@ -100,12 +100,16 @@ control Pricing(in queue_id_t queue, in nanos_t wait, in nanos_t arrived_at,
 #endif
 #ifdef P4PRICE_WITH_VQ
             use_virtual_queue: {
-                virtual_queue.apply(queue, arrived_at, arrived_tick, wire_bytes, allowance.debt,
-                                    terms, marking.mark);
+                virtual_queue.apply(queue, arrived_at, arrived_tick, wire_bytes, terms,
+                                    marking.mark);
             }
 #endif
             default: { terms = { 0, 0, 0, 0, 0, 0, 0 }; }
         }
+        book.apply(queue, packet, wire_bytes, allowance);
+#ifdef P4PRICE_WITH_VQ
+        share_episode.apply(terms, allowance.debt, marking.mark);
+#endif
 #ifdef P4PRICE_WITH_MCP
         mcp.apply(queue, wait, arrived_at, arrived_tick, wire_bytes, packet, verdict.mcp);
 #endif

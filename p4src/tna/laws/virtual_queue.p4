@@ -11,8 +11,7 @@
 #include "terms.p4"
 
 control VirtualQueue(in queue_id_t queue, in nanos_t arrived_at, in ticks_t arrived_tick,
-                     in bit<16> wire_bytes, in bit<16> classic_debt, inout terms_t terms,
-                     inout chance_t mark) {
+                     in bit<16> wire_bytes, inout terms_t terms, inout chance_t mark) {
     @name("clock") Elapsed() elapsed_since;
     @name("drain") AddProduct() add_drain;
 
@@ -84,6 +83,13 @@ control VirtualQueue(in queue_id_t queue, in nanos_t arrived_at, in ticks_t arri
         }
         find_change();
         RUN(arrive, queue, mark);
+    }
+}
+
+// Apply this after the laws' switch, where only an episode has set `mark`. Inside it, every law
+// would have to wait for the debt.
+control ShareEpisode(in terms_t terms, in bit<16> classic_debt, inout chance_t mark) {
+    apply {
         if (terms.is_coupled == 1 && IS_SHARED_WITH_CLASSIC(classic_debt)) {
             mark = mark & SHARED_EPISODE_MARK;
         }
