@@ -103,3 +103,14 @@ def test_a_program_of_the_users_own_is_checked_and_never_loaded(build, queues):
         with connect(own, "s1") as connection:
             assert len(connection.switch.read_entries("virtual_queues")) == 1
             assert len(connection.switch.read_entries("wires")) == 2
+
+
+@pytest.mark.parametrize("name", ["example", "sbrm", "prices", "services"])
+def test_a_program_from_before_the_allowance_must_be_compiled_again(name, build, queues, tmp_path):
+    today = FOLDER / f"tofino-{name}.{outputs.P4INFO_NAME}"
+    client.open_tofino("s1", settings_of(build, program={"p4info": str(today)})).close()
+
+    earlier = tmp_path / "mine.p4info.txtpb"
+    earlier.write_text(today.read_text().replace('name: "queue"', 'name: "port"'))
+    with pytest.raises(InputError, match="compile again"):
+        client.open_tofino("s1", settings_of(build, program={"p4info": str(earlier)}))

@@ -46,15 +46,22 @@ def _parsed(program: bytes) -> dict[str, Any] | None:
 
 
 def signatures(p4info: Any) -> dict[str, object]:
-    """For each table, the widths of its keys and of its actions' parameters."""
+    """For each table, its keys' names and widths, and the widths of its actions' parameters.
+
+    An action that no entry can have is left out: its name holds those of the user's controls.
+    """
     actions = {
         action.preamble.id: (action.preamble.name, [param.bitwidth for param in action.params])
         for action in p4info.actions
     }
     return {
         table.preamble.name: (
-            [field.bitwidth for field in table.match_fields],
-            sorted(actions.get(ref.id, ("", [])) for ref in table.action_refs),
+            [(field.name, field.bitwidth) for field in table.match_fields],
+            sorted(
+                actions.get(ref.id, ("", []))
+                for ref in table.action_refs
+                if ref.scope != ref.DEFAULT_ONLY
+            ),
         )
         for table in p4info.tables
     }

@@ -97,7 +97,7 @@ def open_tofino(name: str, settings: SwitchSettings) -> TofinoClient:
     ours = signatures(parse_p4info(str(load_compiled() / f"{TWIN}.{P4INFO_NAME}")))
     theirs = signatures(p4info)
     for table in (CHOICE_TABLE, *sorted(ours.keys() & theirs.keys() - set(FORWARDING_TABLES))):
-        if table not in theirs or _actions(theirs[table]) != _actions(ours[table]):
+        if table not in theirs or _any_width(theirs[table]) != _any_width(ours[table]):
             raise InputError(
                 f"{path}: the table {table} is missing, or differs from this version's; "
                 "include this version's p4src/tna/pricing.p4, and compile again"
@@ -107,6 +107,7 @@ def open_tofino(name: str, settings: SwitchSettings) -> TofinoClient:
     return TofinoClient(name, settings, Pipeline(Path(path), Path(path)))
 
 
-def _actions(signature: Any) -> object:
-    """A queue's number is wider in a program with classes, so the keys may differ."""
-    return signature[1]
+def _any_width(signature: Any) -> object:
+    """A queue's number is wider in a program with classes, so keys go by their names alone."""
+    keys, actions = signature
+    return [name for name, _ in keys], actions
