@@ -100,6 +100,10 @@ parser ParseOut(packet_in packet, out frame_t hdr, out findings_t meta,
 #include "parser.p4"
 }
 
+// In one container with the law's flags, it would keep the law's table out of the first stage.
+#ifdef P4PRICE_PROFILE_SBRM
+@pa_solitary("egress", "outgoing_packet.ecn")
+#endif
 control Egress(inout frame_t hdr, inout findings_t meta, in egress_intrinsic_metadata_t intrinsic,
                in egress_intrinsic_metadata_from_parser_t parsed,
                inout egress_intrinsic_metadata_for_deparser_t deparser,
