@@ -65,7 +65,7 @@ class Case(NamedTuple):
 
 
 SBRM = {"law": "sbrm", "gamma": 0.02}
-GENTLE_SBRM = {"law": "sbrm", "gamma": 0.005}
+GENTLE_SBRM = {"law": "sbrm", "gamma": 0.005, "classic": "same"}  # coupling would steepen it
 EPF, REM, REM4 = ({"law": law} for law in ("epf", "rem", "rem4"))
 CASES = {
     "price": Case({"sender": "price"}, SBRM, (1, 2), per_mark, "mark_rate"),
