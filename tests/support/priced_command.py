@@ -1,5 +1,6 @@
 """A program under `p4price exec` that makes sockets for a test. They stay in its cgroup."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -25,9 +26,11 @@ class PricedCommand(ExitStack):
         super().__init__()
         self.line, theirs = socket.socketpair()
         command = [P4PRICE, "exec", *options, "--", sys.executable, "-I", "-S", "-c", _PROGRAM]
+        # Under sudo it would run as the user, who may not enter the path's namespaces.
+        as_root = {key: value for key, value in os.environ.items() if not key.startswith("SUDO_")}
         with theirs:
             self.process = subprocess.Popen(
-                command, stdin=theirs, stderr=subprocess.PIPE, text=True
+                command, stdin=theirs, stderr=subprocess.PIPE, text=True, env=as_root
             )
         self.callback(self._end)
 
