@@ -241,10 +241,11 @@ class Law(ABC):
 
     @property
     def parameters(self) -> tuple[float | None, float | None]:
-        return self.parameters_of(self.values())
+        """Gamma and b0, where the law has them."""
+        return None, None
 
     def parameters_of(self, values: Values) -> tuple[float | None, float | None]:
-        """Gamma and b0, where the law has them."""
+        """The same, of values that were read from a switch."""
         return None, None
 
     @cached_property

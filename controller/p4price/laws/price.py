@@ -86,6 +86,10 @@ class PricedLaw(Law):
     def values(self) -> PriceValues:
         return self._values
 
+    @property
+    def parameters(self) -> tuple[float | None, float | None]:
+        return self.parameters_of(self._values)
+
     def parameters_of(self, values: Values) -> tuple[float | None, float | None]:
         assert isinstance(values, PriceValues)
         b0 = values.free_wait / self.packet_time if self.has_b0 else None
