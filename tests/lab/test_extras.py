@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from scapy.layers.inet import IP
+from scapy.layers.inet import ICMP, IP
 from scapy.utils import rdpcap
 
 from p4price.base.resources import resource
@@ -113,11 +113,22 @@ def test_a_script_for_the_prompt_and_captures(start, tmp_path):
 
 
 @pytest.mark.root
+def test_a_capture_has_the_last_frames_of_the_run(start, tmp_path):
+    run = start("--cli", "--pcap", "--duration", "0.5s")
+    output = run.communicate("alice ping -c 10 -i 0.1 bob-2\nexit\n")[0]
+    assert "10 packets transmitted, 10 received" in output
+    for host in ("alice", "bob-2"):
+        frames = rdpcap(str(tmp_path / f"out/pcap/{host}.pcap"))
+        replies = [frame[ICMP].seq for frame in frames if ICMP in frame and frame[ICMP].type == 0]
+        assert replies == list(range(1, 11))
+
+
+@pytest.mark.root
 def test_captures_that_fill_the_disk_do_not_cost_the_run(start, tmp_path):
     (disk := tmp_path / "out").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400k", "small", disk], check=True)
     try:
-        run = start("--pcap", "--duration", "5s")  # long enough to be sure to fill the disk
+        run = start("--pcap")
         output = run.communicate()[0]
         assert run.returncode == 0, output
         warnings = json.loads((disk / "summary.json").read_text())["warnings"]

@@ -1,6 +1,7 @@
 """Saves the start of every frame with tcpdump: at each host, and between switches."""
 
 import shutil
+import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,9 @@ from p4price_lab.runners.mininet.network import Network
 
 _KEPT_BYTES = 192  # all our headers, with every option
 _BUFFER_KIB = 16384
+# The kernel hands tcpdump a part-filled block only after a second, and tcpdump does not wait for it
+# when stopped. --immediate-mode would wake it for each frame, and take CPU from the run.
+_LAST_BLOCK_S = 1.5
 
 
 class Captures:
@@ -45,6 +49,8 @@ class Captures:
 
     def finish(self) -> list[str]:
         """Warns of each file that is incomplete."""
+        if not self._has_filled_disk:
+            time.sleep(_LAST_BLOCK_S)
         for process in self.processes:
             process.stop()
         self.watch_disk()
