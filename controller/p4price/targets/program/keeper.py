@@ -59,7 +59,7 @@ def lacking(wanted: Wanted, held: Held) -> list[str]:
     ]
 
 
-class Resolver:
+class WantedEntries:
     """Against the P4Info that a client runs. It keeps the last, as most changes are to ports."""
 
     def __init__(self, client: Client) -> None:
@@ -79,7 +79,7 @@ class EntryKeeper:
     def __init__(self, client: Client, ledger: Ledger) -> None:
         self._client = client
         self._ledger = ledger
-        self._wanted = Resolver(client)
+        self._wanted = WantedEntries(client)
         self._installed: Wanted | None = None
 
     def check(self, settings: SwitchSettings) -> None:

@@ -14,7 +14,7 @@ from p4price.settings import SwitchSettings
 from p4price.targets.p4runtime.client import Client
 from p4price.targets.program.entities import collection_of, entries_of
 from p4price.targets.program.files import PRICING_TABLES
-from p4price.targets.program.keeper import Resolver, each_held, lacking, read_held
+from p4price.targets.program.keeper import WantedEntries, each_held, lacking, read_held
 
 _LEAST_REST = 1.0  # seconds between a controller's looks
 _REST_FACTOR = 50  # times what a look took, since tables can be large
@@ -97,7 +97,7 @@ class ProgramAudit:
 
     def __init__(self, name: str, client: Client) -> None:
         self._name, self._client = name, client
-        self._wanted = Resolver(client)
+        self._wanted = WantedEntries(client)
         self._last: tuple[SwitchSettings | None, float, Findings] = None, 0, Findings([], False)
 
     def __call__(self, settings: SwitchSettings) -> Findings:
