@@ -2,7 +2,8 @@
 # Half of the flows cross provider Z's link, and then all cross provider Y's. Both have S-RD.
 #
 # Assumed, beyond what rd-simple.yaml lists:
-# - Y's link has 100 Mb/s. The paper gives it only in a drawing.
+# - Y's link has 200 Mb/s, for twice the flows. The paper gives it only in a drawing, but says that
+#   both links are bottlenecks. At 100 Mb/s, Z's would be a third idle.
 # - Five round trips on each side, evenly spaced from 64 to 300 ms.
 # - 30 s in place of 60 s, of which the first 10 s are left out.
 duration: 30s
@@ -13,7 +14,7 @@ switches: [z1, y1, y2]
 links:
   - {ends: [z1, y1], rate: 100Mbit, buffer: 250ms, delay: 20ms,
      queue: {service: srd, count_acks: true, k: 2, d: 10ms}}
-  - {ends: [y1, y2], rate: 100Mbit, buffer: 250ms, delay: 10ms,
+  - {ends: [y1, y2], rate: 200Mbit, buffer: 250ms, delay: 10ms,
      queue: {service: srd, count_acks: true, k: 2, d: 15ms}}
   - {ends: [y2, g]}
   - {ends: [h1, z1], delay: 2ms}
