@@ -129,7 +129,7 @@ def capacity() -> Claims:
 @experiment("mcp-flows", "50 and 600 flows on 200 Mb/s (3.3.3)")
 def population() -> Claims:
     whole_runs = []
-    for flows, seconds, peak, stable_peak in ((50, 110, 17.8, 6.2), (600, 40, 931.4, 152.8)):
+    for flows, seconds, peak, stable_peak in ((50, 110, 17.8, 6.2), (600, 48, 931.4, 152.8)):
         label = f"{flows} flows"
         whole, end = (
             _point(label, 200, [60], seconds, flows_each=flows, warmup=warmup)
