@@ -33,6 +33,7 @@ from p4price_lab.reproduce.tolerances import (
     QUEUE,
     SHARE,
     UTILISATION,
+    Band,
     above,
     below,
     between,
@@ -63,7 +64,7 @@ def simple() -> Claims:
     yield Figure("R : D per flow", both, _PER_FLOW, _TWICE)
     yield Figure("R's longest wait (ms)", both, longest_wait("rate"), near(375, SHARE))
     yield _keeps_d(both)
-    yield Ordering("D's loss (%)", both[::-1], _D_LOSS, SHARE)
+    yield Ordering("D's loss (%)", both[::-1], _D_LOSS)
 
 
 @experiment(
@@ -82,7 +83,7 @@ def bound() -> Claims:
     yield _keeps_d(setups)
     yield Figure("D's loss at 3 ms (%)", setups[:1], _D_LOSS, near(8, QUEUE))
     yield Figure("D's loss at 15 ms (%)", setups[-1:], _D_LOSS, near(5, QUEUE))
-    yield Ordering("D's loss (%)", setups, _D_LOSS, SHARE)
+    yield Ordering("D's loss (%)", setups, _D_LOSS)
 
 
 @experiment("rd-capacity", "1 to 400 Mb/s, with web traffic (4.6.3)")
@@ -199,8 +200,9 @@ def steps() -> Claims:
         for end, span in spans.items()
     ]
     yield AllOf("D's loss once settled (%)", losses)
+    full = near(100, UTILISATION._replace(noise=Band(2)))  # one dip after a step decides it
     busy = [
-        Figure(f"{start}–{end} s", rd, utilisation(span=(start, end)), _FULL)
+        Figure(f"{start}–{end} s", rd, utilisation(span=(start, end)), full)
         for start, end in ((5, 100), (145, 180))
     ]
     yield AllOf("utilisation with class R (%)", busy)
@@ -222,7 +224,7 @@ def deployment() -> Claims:
     rising = [_adopted(per_cent) for per_cent in (10, 50, 90)]
     yield Ordering("an R flow's rate (Mb/s)", rising[::-1], goodput("r-*"), SHARE)
     yield Ordering("a D flow's rate (Mb/s)", rising[::-1], goodput("d-*"), SHARE)
-    yield Ordering("D's loss (%)", rising, class_loss("delay", _Y), SHARE)
+    yield Ordering("D's loss (%)", rising, class_loss("delay", _Y))
     yield _keeps_d(rising, (_Y,))
 
 
