@@ -16,6 +16,7 @@ _SECONDS = 5
 
 
 def checks(routers: Routers) -> Iterator[Check]:
+    routers.start("s1", "s2")  # else an earlier controller's entries pass for this one being up
     with controlled():
         _await_answers("h1", _SERVERS)
         run("ip -n h2 link set eth0 address 02:00:00:00:02:0a")
