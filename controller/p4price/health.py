@@ -3,6 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cache
+from itertools import chain, islice, zip_longest
+from operator import mul
 
 from p4price.drops import Counters, read_drops
 from p4price.switch import Cell, Count
@@ -14,6 +17,8 @@ __all__ = ["Link", "LinkState", "PortHealth"]
 UNSENT_CAUSES = ("over_mtu", "link_down", "send_error")
 TARGET_CAUSES = (*UNSENT_CAUSES, "socket", "unusable", "ingress_limit")
 _QUEUE_COUNTERS = ("sent", "overhead_units", "dropped", "unheeded", "policed")
+_QUEUE_CAUSES = ("buffer", "law", "overload", "deadline", "policed")
+_NONE = Count(0, 0)
 
 
 class LinkState(Enum):
@@ -87,16 +92,14 @@ def read_health(
     """Totals. Only the `queued` ports have queues that can be read, and our pipeline `routes`."""
     routing = read_drops(switch, links) if routes else {}
     has_deadline = switch.has_counter("expired")
-    cells = []
-    for port in queued:
-        cells += [cell for index in (0, 1) for cell in _queue_cells(queue_id(port, index))]
-        cells += [Cell("expired", queue_id(port, 1))] * has_deadline
-    counts = dict(zip(cells, switch.read_counters(cells), strict=True))
+    cells = {port: _port_cells(port, has_deadline) for port in queued}
+    counts = iter(switch.read_counters([*chain.from_iterable(cells.values())]))
+    queues = {port: _of_queues(*islice(counts, len(own))) for port, own in cells.items()}
     found = {}
     for port, link in links.items():
-        departed, in_queues = _of_queues(port, counts)
+        departed, in_queues = queues.get(port, (_NONE, dict.fromkeys(_QUEUE_CAUSES)))
         drops = {
-            **(in_queues if port in queued else dict.fromkeys(in_queues)),
+            **in_queues,
             **({} if has_deadline else {"deadline": None}),
             **routing.get(port, {}),
             **{cause: link.drops.get(cause) for cause in TARGET_CAUSES},
@@ -106,28 +109,30 @@ def read_health(
     return found
 
 
-def _queue_cells(queue: int) -> list[Cell]:
-    digits = range(queue * TALLY_STRIDE, queue * TALLY_STRIDE + len(OVERFLOW_UNITS))
-    plain = (Cell(name, queue) for name in _QUEUE_COUNTERS)
-    return [*plain, *(Cell("overflow.tally", digit) for digit in digits)]
+@cache  # every port is read every second
+def _port_cells(port: int, has_deadline: bool) -> tuple[Cell, ...]:
+    """Each counter for both queues, in turn, and then class D's `expired`."""
+    queues = queue_id(port, 0), queue_id(port, 1)
+    return (
+        *(Cell(name, queue) for name in _QUEUE_COUNTERS for queue in queues),
+        *(
+            Cell("overflow.tally", queue * TALLY_STRIDE + digit)
+            for digit in range(len(OVERFLOW_UNITS))
+            for queue in queues
+        ),
+        *[Cell("expired", queues[1])] * has_deadline,
+    )
 
 
-def _of_queues(port: int, counts: Mapping[Cell, Count]) -> tuple[Count, dict[str, int]]:
-    def both(name: str, stride: int = 1, digit: int = 0) -> Count:
-        cells = (Cell(name, queue_id(port, index) * stride + digit) for index in (0, 1))
-        first, second = (counts.get(cell, Count(0, 0)) for cell in cells)
-        return Count(first.packets + second.packets, first.bytes + second.bytes)
-
-    sent, overhead = both("sent"), both("overhead_units").packets * OVERHEAD_UNIT_BYTES
-    overload, deadline = both("unheeded").packets, both("expired").packets
-    units = enumerate(OVERFLOW_UNITS)
-    return Count(sent.packets, sent.bytes + overhead), {
-        "buffer": sum(unit * both("overflow.tally", TALLY_STRIDE, n).packets for n, unit in units),
-        "law": max(both("dropped").packets - overload - deadline, 0),
-        "overload": overload,
-        "deadline": deadline,
-        "policed": both("policed").packets,
-    }
+def _of_queues(*counts: Count) -> tuple[Count, Mapping[str, int | None]]:
+    """From the counts of `_port_cells`."""
+    pairs = zip_longest(counts[::2], counts[1::2], fillvalue=_NONE)
+    sent, overhead, dropped, overload, policed, *rest = (a.packets + b.packets for a, b in pairs)
+    buffer = sum(map(mul, OVERFLOW_UNITS, rest))
+    deadline = sum(rest[len(OVERFLOW_UNITS) :])
+    size = counts[0].bytes + counts[1].bytes + overhead * OVERHEAD_UNIT_BYTES
+    drops = buffer, max(dropped - overload - deadline, 0), overload, deadline, policed
+    return Count(sent, size), dict(zip(_QUEUE_CAUSES, drops, strict=True))
 
 
 def _growth(now: int, earlier: int) -> int:
