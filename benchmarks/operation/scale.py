@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
@@ -98,6 +99,15 @@ def measure(address: str, count: int, ports: int, seconds: float) -> Cost:
     return Cost(cpu / steps * due, steps / elapsed / due, written[0] / steps / ports, memory)
 
 
+@cache
+def serve(ports: int) -> str:
+    """Starts switches of that many ports, and returns their address."""
+    context = multiprocessing.get_context("spawn")
+    link, far_end = context.Pipe()
+    context.Process(target=stand_ins.run, args=(far_end, ports), daemon=True).start()
+    return str(link.recv())
+
+
 def cores_of(checkout: Path) -> float:
     command = [checkout / ".venv/bin/python", "-c", _ONE_RUN]
     return float(subprocess.check_output(command, cwd=checkout / "benchmarks/operation"))
@@ -130,13 +140,8 @@ def main() -> int:
             parser.error("--rounds must be at least 1")
         return int(not compare(other.resolve(), options.rounds))
 
-    context = multiprocessing.get_context("spawn")
-    link, far_end = context.Pipe()
-    context.Process(target=stand_ins.run, args=(far_end,), daemon=True).start()
-    address = link.recv()
-
     def case(count: int, ports: int, seconds: float = 2 * SCRAPE_EVERY) -> Cost:
-        cost = measure(address, count, ports, seconds)
+        cost = measure(serve(ports), count, ports, seconds)
         print(
             f"{count} × {ports} ports: {cost.cores:.3f} cores, {cost.pace:.1%} of the steps made, "
             f"{cost.rewritten:.0%} of the ports rewritten at each",

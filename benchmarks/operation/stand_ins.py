@@ -51,7 +51,8 @@ def totals(seconds: float) -> dict[tuple[str, int], Count]:
 class StandIns:
     """Any number of switches at one address, told apart by their device ids."""
 
-    def __init__(self) -> None:
+    def __init__(self, ports: int) -> None:
+        self._ports = ports
         counters = Schema(load_pipeline().p4info_path.read_text()).p4info.counters
         self._names = {counter.preamble.id: counter.preamble.name for counter in counters}
         self._began = time.monotonic()
@@ -68,7 +69,7 @@ class StandIns:
             "SetForwardingPipelineConfig": unary(self._set_config),
             "GetForwardingPipelineConfig": unary(self._get_config),
         }
-        stats = json.dumps({"ports": dict.fromkeys(range(80))}).encode()
+        stats = json.dumps({"ports": dict.fromkeys(range(self._ports))}).encode()
         queues = {"GetStats": unary(lambda *_: stats), "SetPort": unary(lambda *_: b"{}")}
         return [
             grpc.method_handlers_generic_handler("p4.v1.P4Runtime", runtime),
@@ -113,9 +114,9 @@ def _elect(requests: Iterator[bytes], context: Any) -> Iterator[bytes]:
         yield p4rt.StreamMessageResponse(arbitration=claim).SerializeToString()
 
 
-def run(parent: Connection) -> None:
+def run(parent: Connection, ports: int = 8) -> None:
     """Sends the address, and serves until the process is ended."""
-    server = grpc.server(ThreadPoolExecutor(_WORKERS), handlers=StandIns().handlers())
+    server = grpc.server(ThreadPoolExecutor(_WORKERS), handlers=StandIns(ports).handlers())
     parent.send(f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}")
     server.start()
     threading.Event().wait()
