@@ -64,9 +64,14 @@ def estimate_error(available_bps: float) -> Measure:
     return measure
 
 
-def longest_least_rtt(run: Run) -> float:
-    """In ms: the least round trip that a flow knows at the end, for the flow furthest out."""
-    return 1e3 * max(flow.trace.views[-1][1].least_rtt or math.nan for flow in _bulk(run))
+def longest_least_rtt(span: tuple[float, float]) -> Measure:
+    """In ms: the longest that any flow takes for its least round trip in this time."""
+
+    def measure(run: Run) -> float:
+        held = (view for flow in _bulk(run) for *_, view in spells(flow, *span))
+        return 1e3 * max((view.least_rtt or 0 for view in held), default=math.nan)
+
+    return measure
 
 
 def timed_out_after(time: float) -> Measure:

@@ -15,7 +15,7 @@ from p4price_lab.reproduce.experiment import (
     Setup,
     experiment,
 )
-from p4price_lab.reproduce.measures import goodput, loss, mean_delay, utilisation
+from p4price_lab.reproduce.measures import goodput, loss, mean_delay, mean_of, utilisation
 from p4price_lab.reproduce.papers.overrides import each_flow
 from p4price_lab.reproduce.sender_measures import (
     estimate_error,
@@ -156,10 +156,15 @@ def joiners() -> Claims:
     steady, swinging = (
         Setup(f"m = {m}", "symbiosis-joiners.yaml", {"flows.flow.oscillation": m}) for m in (0, 0.3)
     )
-    yield Figure("m = 0.3, fairness", [swinging], fairness(), near(1, SHARE))
-    yield Figure("m = 0.3, worst tau (ms)", [swinging], longest_least_rtt, near(120, factor(1.05)))
-    yield Ordering("worst tau (ms)", [steady, swinging], longest_least_rtt)
-    yield Ordering("fairness", [swinging, steady], fairness())
+    # The thesis has unfairness from the fourth flow on. Each is given 100 s to settle.
+    spans = {f"{n} flows": (200 * n - 100, 200 * n) for n in range(4, 11)}
+    for name, measure, published, ranked in (
+        ("fairness", fairness, near(1, SHARE), [swinging, steady]),
+        ("worst tau (ms)", longest_least_rtt, near(120, factor(1.05)), [steady, swinging]),
+    ):
+        parts = [Figure(n, [swinging], measure(span), published) for n, span in spans.items()]
+        yield AllOf(f"m = 0.3, {name}", parts)
+        yield Ordering(f"mean of {name}", ranked, mean_of(*map(measure, spans.values())))
 
 
 PAPER = Paper(
