@@ -68,8 +68,7 @@ def _calls(mode: str, load: int) -> Setup:
 @experiment(
     "admission",
     "blocking against Erlang-B, and the queue at 460 Erlang (7.2.3)",
-    known_misses="The paper gives no holding time. With ours, of 5 s, an overload probably ends "
-    "before it has built so long a queue.",
+    known_misses="The paper gives no holding time. With ours, of 5 s, so long an overload is rare.",
 )
 def admission() -> Claims:
     setups = {(mode, load): _calls(mode, load) for mode in _WEIGHTS for load in _LOADS}
