@@ -69,7 +69,7 @@ def longest_least_rtt(span: tuple[float, float]) -> Measure:
 
     def measure(run: Run) -> float:
         held = (view for flow in _bulk(run) for *_, view in spells(flow, *span))
-        return 1e3 * max((view.least_rtt or 0 for view in held), default=math.nan)
+        return 1e3 * max((view.least_rtt for view in held if view.least_rtt), default=math.nan)
 
     return measure
 

@@ -15,6 +15,7 @@ from p4price_lab.reproduce.experiment import (
     Claims,
     Contrast,
     Figure,
+    Kind,
     Ordering,
     Overrides,
     Setup,
@@ -207,7 +208,8 @@ def steps() -> Claims:
     ]
     yield AllOf("utilisation with class R (%)", busy)
     alone = utilisation(span=(100, 140))
-    yield Figure("utilisation, class D alone (%)", rd, alone, below(_FULL.low, UTILISATION))
+    underused = below(_FULL.low, UTILISATION)  # the text gives no figure
+    yield Figure("utilisation, class D alone (%)", rd, alone, underused, Kind.OWN)
     yield _keeps_d(rd)
 
 
