@@ -23,6 +23,7 @@ SHIM = {
     "void set_frame(void *s, uint32_t bytes)": "p4p_set_frame(s, bytes)",
     "void describe(void *s, void *view)": "p4p_describe(s, view)",
     "uint32_t bits_to_send(void *s)": "return p4p_bits_to_send(s)",
+    "int is_classic(void *s)": "return p4p_codepoint(s) == P4P_AS_CLASSIC",
     "uint64_t window(void *s)": "return ((struct p4p_sender *)s)->window",
     "uint64_t flight_limit(void *s)": "return p4p_flight_limit(s)",
     "uint64_t pacing_rate(void *s, uint32_t bytes)": "return p4p_pacing_rate(s, bytes)",
@@ -83,6 +84,10 @@ class Law:
     @property
     def bits_to_send(self):
         return self.library.bits_to_send(self.state)
+
+    @property
+    def sends_ect0(self):
+        return bool(self.library.is_classic(self.state))
 
     @property
     def packet_rate(self):
