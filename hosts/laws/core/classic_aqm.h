@@ -23,7 +23,7 @@
 #define P4P_FIRST_EVIDENCE P4P_RATIO(2, 5)
 #define P4P_ENOUGH_EVIDENCE P4P_RATIO(8, 5)
 #define P4P_MOST_SHARE P4P_RATIO(5, 4)
-#define P4P_CLIMBED_RATIO P4P_RATIO(2, 3) /* at most a ninth of the packets marked */
+#define P4P_FEWEST_PACKETS_A_MARK 9 /* in a trial that counts */
 
 P4P_INLINE void p4p_watch_afresh(struct p4p_path *path, uint64_t now_ns) {
     p4p_end_trial(path);
@@ -98,8 +98,7 @@ P4P_INLINE int p4p_judge_aqm_trial(struct p4p_path *path, uint64_t now_ns) {
         return 0;
     p4p_fixed share = p4p_divide(p4p_divide(path->tally.marks, packets), watch->chance);
     /* A port's price can climb while the window is held, until it marks ECT(0) this often. */
-    p4p_fixed ratio = 2 * watch->bar - P4P_ONE;
-    if (p4p_mul(share, ratio) > P4P_CLIMBED_RATIO)
+    if (path->tally.marks * P4P_FEWEST_PACKETS_A_MARK > packets)
         return 0;
     p4p_fixed evidence = watch->evidence ? watch->evidence : P4P_FIRST_EVIDENCE;
     watch->evidence = p4p_excess(evidence + p4p_excess(p4p_min(share, P4P_MOST_SHARE), watch->bar),
