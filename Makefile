@@ -21,7 +21,7 @@ run: all
 	@scripts/as-root $(BIN)/p4price run topologies/quickstart.yaml --baseline --fallback $(ARGS)
 
 test: all
-	@scripts/install-packages lab ns3 inspect grading
+	@scripts/install-packages lab ns3 inspect grading race
 	@scripts/as-root $(if $(ARGS),,scripts/run-tests) $(BIN)/pytest -p no:cacheprovider $(ARGS)
 
 # `make run` and `make test` in a bare Debian root, to find what the project forgot to install.

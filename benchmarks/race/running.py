@@ -1,6 +1,5 @@
 """Runs entrants, and records each run as it ends."""
 
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -65,8 +64,6 @@ def run(
 
 
 def _commit() -> str:
-    if not shutil.which("git"):
-        return "unknown"
     command = ["git", "describe", "--always", "--dirty", "--exclude=*"]
     found = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
     return found.stdout.strip() or "unknown"
