@@ -7,29 +7,47 @@ import pytest
 
 BASE_RTT, QUEUE = 0.02, 0.01
 CHANCE = 0.02
+COUPLING = 2.45
 
 
-def falls_back(law, ect0_chance):
-    """ECT(1) is marked at random, behind a steady queue."""
-    sender, random = law(BASE_RTT, initial_window=30), Random(1)
-    sent = deque()
-    while sender.now < 40 and not sender.view.fallback:
+def falls_back(law, seed, price_at, *, is_coupled):
+    """Packets are marked at random, behind a steady queue."""
+    sender, random = law(BASE_RTT, initial_window=30), Random(seed)
+    sent, doubted_at = deque(), None
+    while sender.now < 30 and not sender.view.fallback:
         sent.append((sender.now, sender.sends_ect0))
         while len(sent) > 1 and sent[1][0] <= sender.now - BASE_RTT - QUEUE:
             sent.popleft()
-        marked = random.random() < (ect0_chance if sent[0][1] else CHANCE)
+        if sender.sends_ect0 and doubted_at is None:
+            doubted_at = sender.now
+        chance = price_at(sender.now, doubted_at)
+        if is_coupled and sent[0][1]:
+            chance = (COUPLING * chance) ** 2
         gap = (BASE_RTT + QUEUE) / sender.window
-        sender.ack(marked=marked, rtt=BASE_RTT + QUEUE, at=sender.now + gap)
+        sender.ack(marked=random.random() < chance, rtt=BASE_RTT + QUEUE, at=sender.now + gap)
+    assert doubted_at is not None
     return bool(sender.view.fallback)
 
 
-@pytest.mark.parametrize(
-    ("ect0_chance", "is_classic"),
-    [
-        pytest.param(CHANCE, True, id="both marked alike"),
-        pytest.param((2.45 * CHANCE) ** 2, False, id="a coupled port"),
-        pytest.param((2.45 * 10 * CHANCE) ** 2, False, id="its price climbs tenfold in a trial"),
-    ],
-)
-def test_only_equal_marking_is_taken_for_a_classic_aqm(law, ect0_chance, is_classic):
-    assert falls_back(law, ect0_chance) == is_classic
+def steady(now, doubted_at):
+    return CHANCE
+
+
+def climbs_in_the_trial(now, doubted_at):
+    return 10 * CHANCE if doubted_at and now < doubted_at + 2 else CHANCE
+
+
+def in_bursts(now, doubted_at):
+    """At a sixth, a port marks both codepoints alike."""
+    return 1 / 6 if now % 2 > 1.5 else CHANCE / 10
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_equal_marking_is_taken_for_a_classic_aqm(law, seed):
+    assert falls_back(law, seed, steady, is_coupled=False)
+
+
+@pytest.mark.parametrize("price_at", [steady, climbs_in_the_trial, in_bursts])
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_coupled_port_is_not(law, seed, price_at):
+    assert not falls_back(law, seed, price_at, is_coupled=True)

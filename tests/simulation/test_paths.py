@@ -11,6 +11,7 @@ from support.simulation import one_link, summary
 pytestmark = pytest.mark.ns3
 
 SOAK = Path(__file__).parents[2] / "benchmarks/paths/soak.py"
+FAT_TREE = Path(__file__).parents[2] / "topologies/fat-tree.yaml"
 PRICED = "queue: {law: sbrm, target: 5ms}"
 MANGLED = """
 duration: 16s
@@ -75,6 +76,12 @@ def test_a_restless_port_is_not_taken_for_a_classic_aqm(beside):
     link = f"rate: 20Mbit, {PRICED}"
     flows = summary(one_link("weight: 1", beside, link=link, duration="20s"))["flows"]
     assert [flow["fallback"] for flow in flows] == [None, None]
+
+
+def test_a_price_that_comes_in_bursts_is_not_taken_for_a_classic_aqm():
+    """The ACKs' queues hide its swing from the round trip."""
+    fat_tree = FAT_TREE.read_text().replace("weight: 2", "weight: 1")
+    assert [flow["name"] for flow in summary(fat_tree)["flows"] if flow["fallback"]] == []
 
 
 def test_acks_fit_a_narrow_way_back():

@@ -94,7 +94,7 @@ P4P_INLINE void p4p_check_priced_path(struct p4p_sender *sender, const struct p4
         path->next_trial_ns =
             ack->now_ns + (P4P_FIRST_CLASSIC_SPELL_NS << (path->classic_verdicts & 3));
         path->classic_verdicts += path->classic_verdicts < 3;
-        path->watch.evidence = P4P_ENOUGH_EVIDENCE * 2 / 3;
+        path->watch.odds = P4P_ENOUGH_ODDS >> 5;
         path->watch.passes = 0;
     }
 }
@@ -107,8 +107,11 @@ P4P_INLINE int p4p_try_ecn(struct p4p_sender *sender, const struct p4p_feedback 
             p4p_begin_trial(path, ack->now_ns, p4p_max(P4P_ECN_TRIAL_NS, 2 * sender->rtt_ns));
         return 0;
     }
-    if (!p4p_follow_trial(sender, ack))
+    if (!p4p_follow_trial(sender, ack)) {
+        if (p4p_is_of_trial(sender, ack))
+            p4p_count(sender, ack);
         return 0;
+    }
     uint64_t marks = path->tally.marks, packets = path->tally.packets;
     p4p_shun_ecn(path, ack->now_ns);
     if (path->was_all_marked)
@@ -152,11 +155,6 @@ P4P_INLINE int p4p_check_path(struct p4p_sender *sender, struct p4p_feedback *ac
     if (path->shuns_ecn)
         ack->marked = 0;
     return 0;
-}
-
-/* Whether the law must not see this ACK, whose packets asked for a classic flow's marks. */
-P4P_INLINE int p4p_holds_window(const struct p4p_sender *sender, const struct p4p_feedback *ack) {
-    return sender->path.trial && p4p_is_of_trial(sender, ack);
 }
 
 P4P_INLINE void p4p_check_loss(struct p4p_sender *sender) {

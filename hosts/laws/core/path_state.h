@@ -13,18 +13,15 @@ struct p4p_cubic {
 /* What a run of packets met. Each counts with the queue that its ACK found. */
 struct p4p_tally {
     uint64_t packets, marks;
-    uint64_t queue_us, queue_squares;
+    uint64_t queue_us;
 };
 
 struct p4p_aqm_watch {
     uint64_t since_ns;
     uint64_t gap, last_gap, unevenness; /* in packets between marks */
-
-    /* What the trial under way is held against. */
-    p4p_fixed chance, bar;
-    uint64_t usual_queue_us;
-
-    p4p_fixed evidence;
+    uint64_t doubted_queue_us;          /* the last watch's mean if it left a doubt, or else 0 */
+    p4p_fixed recent_chance;            /* of a mark, on either codepoint */
+    p4p_fixed odds;                     /* of a classic AQM against a port */
     uint32_t passes;
 };
 

@@ -186,7 +186,7 @@ P4P_INLINE void p4p_on_ack(struct p4p_sender *sender, const struct p4p_feedback 
         p4p_observe(sender, &ack);
         if (sender->path.fallback)
             p4p_run_cubic(sender, &ack);
-        else if (!p4p_holds_window(sender, &ack))
+        else if (!p4p_is_of_trial(sender, &ack)) /* whose marks are no price */
             p4p_move_window(sender, &ack);
         sender->round_left -= (uint32_t)p4p_min(sender->round_left, ack.acked);
     }

@@ -18,13 +18,11 @@ P4P_INLINE uint64_t p4p_queue_us(const struct p4p_sender *sender, const struct p
 /* It stops at 2^23 packets, so no sum passes 2^63. */
 P4P_INLINE void p4p_count(struct p4p_sender *sender, const struct p4p_feedback *ack) {
     struct p4p_tally *tally = &sender->path.tally;
-    uint64_t queue_us = p4p_queue_us(sender, ack);
     if (tally->packets >> 22)
         return;
     tally->packets += ack->acked;
     tally->marks += ack->marked;
-    tally->queue_us += ack->acked * queue_us;
-    tally->queue_squares += ack->acked * queue_us * queue_us;
+    tally->queue_us += ack->acked * p4p_queue_us(sender, ack);
 }
 
 P4P_INLINE void p4p_end_trial(struct p4p_path *path) {
@@ -33,14 +31,14 @@ P4P_INLINE void p4p_end_trial(struct p4p_path *path) {
 }
 
 P4P_INLINE void p4p_begin_trial(struct p4p_path *path, uint64_t now_ns, uint64_t length_ns) {
-    p4p_end_trial(path);
     path->trial = P4P_TRIAL_SENDING;
     path->trial_from_ns = now_ns;
     path->trial_until_ns = now_ns + length_ns;
 }
 
 P4P_INLINE int p4p_is_of_trial(const struct p4p_sender *sender, const struct p4p_feedback *ack) {
-    return ack->now_ns >= sender->path.trial_from_ns + p4p_rtt_of(sender, ack);
+    return sender->path.trial &&
+           ack->now_ns >= sender->path.trial_from_ns + p4p_rtt_of(sender, ack);
 }
 
 /* Returns whether all of the trial's packets have been heard of. */
@@ -50,9 +48,5 @@ P4P_INLINE int p4p_follow_trial(struct p4p_sender *sender, const struct p4p_feed
         path->trial = P4P_TRIAL_AWAITED;
         path->trial_until_ns = ack->now_ns;
     }
-    if (ack->now_ns >= path->trial_until_ns + p4p_rtt_of(sender, ack))
-        return 1;
-    if (p4p_is_of_trial(sender, ack))
-        p4p_count(sender, ack);
-    return 0;
+    return ack->now_ns >= path->trial_until_ns + p4p_rtt_of(sender, ack);
 }
