@@ -17,10 +17,11 @@ RATES_AND_WEIGHTS = (("4Mbit", 1), ("4Mbit", 2), ("8Mbit", 2))
 
 CUBIC = {"sender": "cubic", "ecn": True}
 WEB = {"traffic": "web", "size": "100kB", "load": "20%"}
-BESIDE: dict[str, tuple[str, list[Keys]]] = {
-    "Beside Cubic": ("10ms", [CUBIC]),
-    "Beside web transfers": ("10ms", [WEB]),
-    "Beside both, at 100 ms": ("50ms", [CUBIC, WEB]),
+BESIDE: dict[str, tuple[int, str, list[Keys]]] = {
+    "Beside Cubic": (1, "10ms", [CUBIC]),
+    "Beside web transfers": (1, "10ms", [WEB]),
+    "Beside both, at 100 ms": (1, "50ms", [CUBIC, WEB]),
+    "Beside web transfers, at ten times the weight and rate": (10, "10ms", [WEB]),
 }
 
 
@@ -31,13 +32,17 @@ def in_fat_trees(seed: int) -> Iterator[Keys]:
         yield from (flow for flow in flows if not flow["name"].startswith("stream"))
 
 
-def on_single_links(delay: str, others: list[Keys], seed: int) -> list[Keys]:
+def on_single_links(weight: int, delay: str, others: list[Keys], seed: int) -> list[Keys]:
     paths = [
         Path(
-            {"rate": rate, "delay": delay, "queue": {"law": "sbrm", "target": target}},
-            [{"sender": "price"}, *others],
+            {
+                "rate": f"{weight * mbps}Mbit",
+                "delay": delay,
+                "queue": {"law": "sbrm", "target": target},
+            },
+            [{"weight": weight}, *others],
         )
-        for rate, target in product(("5Mbit", "10Mbit", "20Mbit"), ("5ms", "15ms"))
+        for mbps, target in product((5, 10, 20), ("5ms", "15ms"))
     ]
     flows = run(paths, "ns3", seed, duration=40).summary["flows"]
     return [flow for flow in flows if flow["name"].endswith("-0")]
@@ -48,8 +53,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     seeds = parser.parse_args().seeds
     cases = {"The fat tree": [flow for seed in seeds for flow in in_fat_trees(seed)]}
-    for name, (delay, others) in BESIDE.items():
-        cases[name] = [flow for seed in seeds for flow in on_single_links(delay, others, seed)]
+    for name, case in BESIDE.items():
+        cases[name] = [flow for seed in seeds for flow in on_single_links(*case, seed)]
     fallen = {name: sum(bool(flow["fallback"]) for flow in flows) for name, flows in cases.items()}
     print_heads("Case", "Long priced flows", "Fell back")
     for name, flows in cases.items():

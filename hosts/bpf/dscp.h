@@ -6,9 +6,6 @@
 
 #include "connection.h"
 
-#define DSCP_LOCAL_POOL 0x03 /* xxxx11 (RFC 2474) */
-#define DSCP_PRICED_DELAY 4
-
 P4P_INLINE void replace_dscp(void *context, int level, int name, int old_dscp, int new_dscp) {
     int tos = 0, priority = 0;
     if (bpf_getsockopt(context, level, name, &tos, sizeof tos) || tos >> 2 != old_dscp)
@@ -50,7 +47,7 @@ P4P_INLINE __u8 dscp_for(const struct connection *connection, int has_data) {
     if (law.is_l4s || p4p_codepoint(&connection->sender) != P4P_AS_PRICED ||
         (!law.counts_marks && !law.owns_dscp))
         return 0;
-    return (has_data ? p4p_bits_to_send(&connection->sender) << 2 : 0) | DSCP_LOCAL_POOL;
+    return (has_data ? p4p_bits_to_send(&connection->sender) << 2 : 0) | P4P_DSCP_LOCAL_POOL;
 }
 
 /* Has the next packets ask for the signal that the law expects. */
@@ -67,12 +64,16 @@ P4P_INLINE void name_packets(struct sock *sk, struct connection *connection, int
     set_dscp(sk, connection, dscp_for(connection, has_data));
 }
 
-/* Whether a coupled port can tell from the socket's DSCP, which may be the program's own. */
-P4P_INLINE int has_priced_dscp(struct sock *sk) {
+/* The socket's DSCP may be the program's own, and change at any time. */
+P4P_INLINE void check_dscp(struct sock *sk, struct connection *connection) {
     int tos = 0;
     if (((struct inet_connection_sock *)sk)->icsk_af_ops->net_header_len == 20)
         bpf_getsockopt(sk, IPPROTO_IP, IP_TOS, &tos, sizeof tos);
     else
         bpf_getsockopt(sk, IPPROTO_IPV6, IPV6_TCLASS, &tos, sizeof tos);
-    return (tos >> 2 & DSCP_LOCAL_POOL) == DSCP_LOCAL_POOL || tos >> 2 == DSCP_PRICED_DELAY;
+    __u8 dscp = tos >> 2;
+    if (connection->dscp && !connection->has_edited_headers)
+        connection->is_unnamed = !p4p_is_priced_dscp(dscp);
+    p4p_keep_dscp(&connection->sender,
+                  dscp && dscp != connection->dscp ? dscp : connection->unset_class);
 }

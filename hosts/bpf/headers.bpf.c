@@ -51,7 +51,7 @@ P4P_INLINE __u8 tos_for(const struct connection *connection, __u8 tos, int is_ma
     if (is_mapped && !dscp) /* older kernels let no eBPF set IPv4's on an IPv6 socket */
         dscp = connection->unset_class ? connection->unset_class : connection->dscp;
     int asks_for_bits = connection->status.params.signal == P4P_SIGNAL_FOUR_BITS &&
-                        (dscp & DSCP_LOCAL_POOL) == DSCP_LOCAL_POOL;
+                        (dscp & P4P_DSCP_LOCAL_POOL) == P4P_DSCP_LOCAL_POOL;
     if (ecn == ECT_0 && connection->status.window && !asks_for_bits) {
         ecn = connection->codepoint;
         if (dscp == connection->dscp)

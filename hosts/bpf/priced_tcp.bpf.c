@@ -216,9 +216,8 @@ void p4price_ack(__u64 *arguments) {
     report_signal(connection, &ack);
     __u64 earlier = connection->status.delivered;
     connection->status.delivered += ack.acked;
-    if (connection->dscp && !connection->has_edited_headers &&
-        (!earlier || (earlier ^ connection->status.delivered) >> DSCP_CHECK_SHIFT))
-        connection->is_unnamed = !has_priced_dscp(sk);
+    if (!earlier || (earlier ^ connection->status.delivered) >> DSCP_CHECK_SHIFT)
+        check_dscp(sk, connection);
     if (ack.acked)
         connection->last_delivery_us = tp->tcp_mstamp;
     connection->status.marked += ack.marked;

@@ -25,7 +25,7 @@ P4P_INLINE union option echo_for(__u8 dscp, int has_price, __be32 price) {
     if (has_price) {
         echo = new_option(ECHO_OF_PRICE);
         echo.price = price;
-    } else if ((dscp & DSCP_LOCAL_POOL) == DSCP_LOCAL_POOL) {
+    } else if ((dscp & P4P_DSCP_LOCAL_POOL) == P4P_DSCP_LOCAL_POOL) {
         echo = new_option(ECHO_OF_BITS);
         echo.bits = dscp >> 2;
     }

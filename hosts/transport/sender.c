@@ -196,6 +196,8 @@ static int take_accept(struct p4t_sender *sender, uint64_t now_ns, const struct 
     p4p_init(&sender->law, &sender->config.law, now_ns, rtt_ns);
     p4p_seed(&sender->law, sender->config.seed);
     p4p_set_frame(&sender->law, sender->config.frame_bytes);
+    uint8_t dscp = sender->config.dscp;
+    p4p_keep_dscp(&sender->law, dscp ? dscp : p4t_data_tos(&sender->config.law) >> 2);
     return 1;
 }
 

@@ -36,6 +36,7 @@ struct p4t_config {
     uint64_t slack_ns;      /* how late a wake-up may be before the pace loses time */
     uint32_t frame_bytes;   /* of a full datagram on an Ethernet; 0 if its MTU is 1500 */
     uint32_t seed;          /* for a law that adds noise */
+    uint8_t dscp;           /* if the socket's owner chose one */
 };
 
 /* The TOS byte of a sender's first datagrams. */

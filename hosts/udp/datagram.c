@@ -62,6 +62,10 @@ int p4u_prepare_to_send(int socket, const struct p4p_params *law, uint32_t *over
     return 0;
 }
 
+uint8_t p4u_dscp_of(int socket) {
+    return (uint8_t)(traffic_class(socket) >> 2);
+}
+
 int p4u_send_with_ecn(int socket, uint8_t ecn) {
     return set_traffic_class(socket, ecn) ? errno : 0;
 }

@@ -43,6 +43,8 @@ int p4u_prepare_to_send(int socket, const struct p4p_params *law, uint32_t *over
 /* Whether what follows has the price option, for which the overhead allows. 0 if it is so. */
 int p4u_send_with_option(int socket, int is_on);
 
+uint8_t p4u_dscp_of(int socket);
+
 /* Sets the ECN field of later datagrams. Returns 0 or the error. */
 int p4u_send_with_ecn(int socket, uint8_t ecn);
 

@@ -273,7 +273,8 @@ struct p4u_end *p4u_add_source(struct p4u_loop *loop, const struct p4u_source_co
                               .segment_bytes = (uint16_t)size,
                               .slack_ns = TIMER_SLACK_NS,
                               .frame_bytes = config->mtu + P4P_ETHERNET_BYTES,
-                              .seed = (uint32_t)source->heard_ns};
+                              .seed = (uint32_t)source->heard_ns,
+                              .dscp = p4u_dscp_of(config->socket)};
     p4t_sender_init(&source->core, &core);
     source->end.sender = &source->core;
     return p4u_loop_add(loop, &source->end);

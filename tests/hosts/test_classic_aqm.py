@@ -10,9 +10,9 @@ CHANCE = 0.02
 COUPLING = 2.45
 
 
-def falls_back(law, seed, price_at, *, is_coupled):
+def falls_back(law, seed, price_at, *, is_coupled, window=30, weight=1):
     """Packets are marked at random, behind a steady queue."""
-    sender, random = law(BASE_RTT, initial_window=30), Random(seed)
+    sender, random = law(BASE_RTT, initial_window=window, weight=weight), Random(seed)
     sent, doubted_at = deque(), None
     while sender.now < 30 and not sender.view.fallback:
         sent.append((sender.now, sender.sends_ect0))
@@ -51,3 +51,22 @@ def test_equal_marking_is_taken_for_a_classic_aqm(law, seed):
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_coupled_port_is_not(law, seed, price_at):
     assert not falls_back(law, seed, price_at, is_coupled=True)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_nor_is_one_that_marks_a_heavy_flow_often(law, seed):
+    """Its turns have hundreds of packets."""
+    assert not falls_back(law, seed, lambda *_: 0.06, is_coupled=True, window=100, weight=10)
+
+
+def test_a_trial_ends_if_the_marks_stop(law):
+    sender, random = law(BASE_RTT, initial_window=30), Random(1)
+
+    def ack(chance):
+        marked, at = random.random() < chance, sender.now + 0.001
+        sender.ack(marked=marked, rtt=BASE_RTT + QUEUE, at=at)
+        return sender.sends_ect0
+
+    assert any(ack(CHANCE) for _ in range(10_000))
+    assert any([ack(0) for _ in range(5000)])
+    assert not any(ack(0) for _ in range(1000))

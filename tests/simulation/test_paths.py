@@ -84,6 +84,14 @@ def test_a_price_that_comes_in_bursts_is_not_taken_for_a_classic_aqm():
     assert [flow["name"] for flow in summary(fat_tree)["flows"] if flow["fallback"]] == []
 
 
+def test_a_flow_whose_dscp_is_priced_makes_no_trial():
+    """A port marks its ECT(0) as it does ECT(1)."""
+    link = "rate: 20Mbit, queue: {service: rd, d: 30ms, law: sbrm}"
+    flows = "class: delay", "class: delay, traffic: web, size: 100kB, load: 20%"
+    ours, _ = summary(one_link(*flows, link=link, duration="20s"))["flows"]
+    assert ours["fallback"] is None
+
+
 def test_acks_fit_a_narrow_way_back():
     link = f"rate: 40Mbit, reverse: {{rate: 1Mbit}}, {PRICED}"
     (flow,) = summary(one_link("weight: 1", link=link, warmup="5s"))["flows"]

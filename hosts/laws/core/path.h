@@ -94,8 +94,8 @@ P4P_INLINE void p4p_check_priced_path(struct p4p_sender *sender, const struct p4
         path->next_trial_ns =
             ack->now_ns + (P4P_FIRST_CLASSIC_SPELL_NS << (path->classic_verdicts & 3));
         path->classic_verdicts += path->classic_verdicts < 3;
-        path->watch.odds = P4P_ENOUGH_ODDS >> 5;
-        path->watch.passes = 0;
+        path->watch.evidence = P4P_ENOUGH_EVIDENCE * 3 / 5;
+        path->watch.counterevidence = path->watch.passes = 0;
     }
 }
 

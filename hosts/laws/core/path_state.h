@@ -21,7 +21,8 @@ struct p4p_aqm_watch {
     uint64_t gap, last_gap, unevenness; /* in packets between marks */
     uint64_t doubted_queue_us;          /* the last watch's mean if it left a doubt, or else 0 */
     p4p_fixed recent_chance;            /* of a mark, on either codepoint */
-    p4p_fixed odds;                     /* of a classic AQM against a port */
+    p4p_fixed ect0_weight, ect1_weight; /* of the marks in this pair of turns */
+    p4p_fixed evidence, counterevidence;
     uint32_t passes;
 };
 
@@ -33,7 +34,7 @@ struct p4p_path {
     uint8_t fallback; /* enum p4p_fallback */
     uint8_t trial;    /* enum p4p_trial */
     uint8_t shuns_ecn, is_ecn_intact, has_explicit_price;
-    uint8_t has_seen_unmarked;
+    uint8_t has_seen_unmarked, keeps_priced_dscp;
     uint8_t unpriced_losses; /* since the last mark or price */
     uint8_t classic_verdicts, false_alarms;
     uint8_t was_all_marked; /* which is all that the fallback rests on */

@@ -24,7 +24,8 @@ class PricedTransfer : public Transfer {
           server(spec.destination, spec.source, protocol, spec.marking, &client),
           timer([this] { wake(); }) {
         p4t_config config = {
-            spec.sender.law, spec.bytes, uint16_t(spec.sender.segment_bytes), 0, 0, 0};
+            spec.sender.law,           spec.bytes, uint16_t(spec.sender.segment_bytes), 0, 0, 0,
+            uint8_t(spec.marking.dscp)};
         if (config.law.signal == P4P_SIGNAL_EXPLICIT)
             client.add_price_option();
         config.frame_bytes =
