@@ -68,5 +68,5 @@ def test_a_trial_ends_if_the_marks_stop(law):
         return sender.sends_ect0
 
     assert any(ack(CHANCE) for _ in range(10_000))
-    assert any([ack(0) for _ in range(5000)])
+    assert sum(ack(0) for _ in range(5000)) > 0
     assert not any(ack(0) for _ in range(1000))
