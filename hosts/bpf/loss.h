@@ -32,7 +32,8 @@ P4P_INLINE void follow_state(struct tcp_sock *tp, struct connection *connection,
         loss->retransmissions_before = tp->total_retrans - tp->retrans_out;
         loss->duplicates_before = tp->dsack_dups;
     }
-    loss->surplus_halves = 0;
+    if (state != TCP_CA_CWR) /* which can follow an undo, on the same ACK */
+        loss->surplus_halves = 0;
     if (state == TCP_CA_LOSS && tp->snd_cwnd_cnt) {
         /* Only a timeout clears that count. This is a smaller MTU, which says nothing of load. */
         sender->window_before_loss = 0;
@@ -44,6 +45,13 @@ P4P_INLINE void follow_state(struct tcp_sock *tp, struct connection *connection,
                                tp->delivered - connection->seen_delivered;
     } else if (was_repairing && !tp->undo_marker) {
         p4p_undo(sender); /* Linux does not call `undo_cwnd` once it has seen ECE */
+        /*
+         * After an outage, the packets that now count as in flight again may all be lost. Only a
+         * new one can show that, so it must fit, even if the window has shrunk since they left.
+         */
+        if (loss->ca_state == TCP_CA_LOSS)
+            loss->surplus_halves =
+                2 * (in_flight(tp) + 1) + tp->delivered - connection->seen_delivered;
     } else if (state < TCP_CA_CWR && loss->has_entered_cwr) {
         p4p_on_loss(sender); /* in and out on one ACK: a tail loss probe has repaired a loss */
         sender->window_before_loss = 0;

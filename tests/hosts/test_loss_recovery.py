@@ -95,6 +95,23 @@ def test_flows_are_back_soon_after_an_outage(tcp, path):
         assert flow.packets - earlier > 0.5 * 60 * 0.9 / 0.1
 
 
+def test_a_timeout_that_is_undone_leaves_room_for_a_new_packet(tcp, path):
+    """Five packets arrive, marked, as an outage begins. Linux takes their ACK for a false alarm."""
+    sender = priced(
+        tcp, published=True, k=1, marks_per_second=1, initial_window=40, slow_start=False
+    )
+    flow = path.connect(sender, tcp.make_listener)
+    path.run(0.3)
+    last, flow.p, flow.draws = flow.packets + 5, 1.0, []
+    flow.loses = lambda packet, outbound: not outbound or flow.packets >= last
+    path.run(1.2)
+    acks, flow.p, flow.draws, flow.loses = [], 0.0, [], None
+    flow.on_packet = lambda packet, outbound: outbound or acks.append(flow.packets)
+    path.run_until(lambda: acks)
+    path.run(3 * RTT)
+    assert flow.packets > acks[0]
+
+
 def test_an_idle_connection_restarts_without_a_burst(tcp, path):
     flow = path.connect(priced(tcp), tcp.make_listener)
     transfer(path, 150 * PACKET)
