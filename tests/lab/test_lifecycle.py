@@ -54,16 +54,16 @@ class Lab:
         self.folder = folder
         (folder / "tmp").mkdir(parents=True, exist_ok=True)
         (folder / "lab.yaml").write_text(SCENARIO % duration)
+        command = Path(sys.executable).with_name("p4price")
         self.process = subprocess.Popen(
-            [Path(sys.executable).with_name("p4price"), "run", "lab.yaml", *options],
+            # A shell's background jobs inherit an ignored SIGINT.
+            ["env", "--default-signal=INT", command, "run", "lab.yaml", *options],
             cwd=folder,
             env={**os.environ, "TMPDIR": str(folder / "tmp"), **environment},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            # A shell's background jobs inherit an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def wait_for_traffic(self):

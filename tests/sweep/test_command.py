@@ -58,12 +58,11 @@ def test_a_stopped_sweep_leaves_no_process_and_resumes(stage, tmp_path, stop):
     out = tmp_path / "out"
     words = ["sweep", stage.file, "--seeds", "1-2", "--jobs", "2", "--out", out]
     with subprocess.Popen(
-        [sys.executable, "-m", "support.sweeps", *words],
+        # A shell's background job ignores SIGINT, and so would all that it starts.
+        ["env", "--default-signal=INT", sys.executable, "-m", "support.sweeps", *words],
         env={**os.environ, **SUDO, "PYTHONPATH": str(Path(__file__).parents[1])},
         stderr=subprocess.PIPE,
         text=True,
-        # A shell's background job ignores SIGINT, and so would all that it starts.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as sweep:
         try:
             assert "seed 1: done" in sweep.stderr.readline()
