@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pytest
 
+from p4price.switch import Overhead
 from support.softswitch import DROP_IN_EGRESS, STAMP, URGENT, frame
 
 MS = 1_000_000
@@ -28,6 +29,23 @@ def test_each_frame_leaves_when_a_work_conserving_link_would_send_it(make_rig, w
         expected.append(free)
     errors = [abs(time - ideal) for (time, _), ideal in zip(rig.finish(), expected, strict=True)]
     assert max(errors) < 2
+
+
+@pytest.mark.parametrize(
+    ("overhead", "size", "charged"),
+    [
+        (Overhead(24), 1514, 1538),
+        (Overhead(24, 84), 52, 84),
+        (Overhead(16, is_ptm=True), 1514, 1530 + 24),
+    ],
+)
+def test_overhead_takes_time_on_the_link_and_room_in_the_buffer(make_rig, overhead, size, charged):
+    rig = make_rig(rate=8e6, buffer=10 * charged - 1)  # a byte takes a microsecond
+    rig.charge(overhead)
+    for _ in range(20):
+        rig.put(0, frame(size=size))
+    # One goes at once, and nine find room.
+    assert [time for time, _ in rig.finish()] == [1000 * charged * n for n in range(1, 11)]
 
 
 def test_late_wake_ups_change_nothing(make_rig):

@@ -31,6 +31,11 @@ void rig_share(struct fabric *fabric, uint16_t number, const struct share *share
     port_divide(fabric->by_number[number], shares, count);
 }
 
+void rig_charge(struct fabric *fabric, uint16_t number, uint32_t added_bytes,
+                uint32_t min_frame_bytes, bool is_ptm) {
+    fabric->by_number[number]->overhead = (struct overhead){added_bytes, min_frame_bytes, is_ptm};
+}
+
 bool rig_put(struct fabric *fabric, uint16_t number, uint64_t time, const uint8_t *data,
              uint32_t length, const void *offloads, uint32_t vlan_tag) {
     struct received packet = {.data = data, .length = length, .vlan_tag = vlan_tag, .time = time};

@@ -29,6 +29,9 @@ class Rig:
     def share(self, *shares, port=2):
         self.library.rig_share(self.handle, port, checked_shares(shares), len(shares))
 
+    def charge(self, overhead, port=2):
+        self.library.rig_charge(self.handle, port, *overhead)
+
     def advance(self, until):
         self.library.fabric_advance(self.handle, until)
 
