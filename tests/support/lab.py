@@ -5,6 +5,7 @@ import dataclasses
 import socket
 import struct
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -25,6 +26,19 @@ from p4price_lab.scenario import parse_scenario
 SWITCHES = {"builtin": Builtin, "bmv2": Bmv2}
 BOTH_TARGETS = ["builtin", pytest.param("bmv2", marks=pytest.mark.bmv2)]
 CLONE_NEWNET = 0x40000000
+STALL_LIMITS = {"cpu_steal": 0.05, "late_frames": 0.02}
+MOST_REPEATS = 2
+
+
+def run_without_stalls(scenario, target):
+    """A stalled run measures the machine. It is set aside unseen, whether it would pass or fail."""
+    for _ in range(MOST_REPEATS):
+        recording = runs.run_scenario(scenario, target)
+        health = {name: recording.environment.get(name, 0) for name in STALL_LIMITS}
+        if all(health[name] <= limit for name, limit in STALL_LIMITS.items()):
+            return recording
+        warnings.warn(f"the machine stalled, so the run is repeated: {health}", stacklevel=3)
+    return runs.run_scenario(scenario, target)
 
 
 class Outcome:
@@ -32,7 +46,7 @@ class Outcome:
 
     def __init__(self, text, target="builtin", overrides=None):
         self.scenario = parse_scenario(text, "test.yaml", overrides)
-        self.recording = runs.run_scenario(self.scenario, target)
+        self.recording = run_without_stalls(self.scenario, target)
         self.summary = results.summarise(self.scenario, self.recording)
 
     def flow(self, name):
