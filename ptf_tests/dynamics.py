@@ -22,6 +22,7 @@ from p4price_lab.ptfkit import (
 )
 
 RATE = 200
+LONGEST_SEND = 1 / RATE  # a packet that took longer to send has no known time of arrival
 
 
 class TraceTest(PipelineTest):
@@ -29,11 +30,13 @@ class TraceTest(PipelineTest):
         """Returns the trace as it was really sent, and what came out by its place in that."""
         self.configure({2: port_at(rate, queue | {"classic": "same"}, buffer)}, wires=[[1, 2]])
         head = (frame or full_size())[:-2]
-        trace = []
+        trace, self.undated = [], set()
         for number, (due, _) in enumerate(models.bursts(rate, *spells, start=time.monotonic())):
             time.sleep(max(due - time.monotonic(), 0))
             trace.append((time.monotonic(), 1))
             self.send(1, [head + number.to_bytes(2, "big")])
+            if time.monotonic() - trace[-1][0] > LONGEST_SEND:
+                self.undated.add(number)
         outputs = {}
         while output := self.receive(0.2):
             outputs[int.from_bytes(output[1][-2:], "big")] = output[1]
@@ -43,7 +46,9 @@ class TraceTest(PipelineTest):
         frame = with_price(4, size=FULL_FRAME)
         trace, outputs = self.replay({"law": "epf", **queue}, spells, frame, buffer)
         prices = list(models.price_rule(trace, RATE, gamma=queue["gamma"], **model))
-        worst = max(abs(price_in(frame) - prices[number]) for number, frame in outputs.items())
+        dated = outputs.keys() - self.undated
+        self.assertGreater(len(dated), 0.95 * len(outputs), "the machine stalled too often")
+        worst = max(abs(price_in(outputs[number]) - prices[number]) for number in dated)
         print(f"worst error {worst / max(prices):.2%} of the peak price")
         self.assertLess(worst, 0.02 * max(prices))
         self.assertEqual(price_in(outputs[len(trace) - 1]), 0, "the idle spell clears the price")

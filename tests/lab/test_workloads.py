@@ -5,6 +5,9 @@ import statistics
 import pytest
 
 from p4price_lab.plan import Plan
+from p4price_lab.results import summarise
+from p4price_lab.runs import run_scenario
+from p4price_lab.scenario import parse_scenario
 from support.lab import Outcome
 
 pytestmark = pytest.mark.root
@@ -106,14 +109,15 @@ def test_every_rated_switch_port_is_recorded_at_the_edges_of_the_run(outcome):
 
 
 def test_a_run_that_the_cpu_cannot_carry_says_so():
-    outcome = Outcome("""
+    text = """
         duration: 1s
         hosts: [a, b]
         switches: [s]
         links: [{ends: [a, s]}, {ends: [s, b], rate: 100Gbit, buffer: 1ms}]
         flows: [{name: flood, from: a, to: b, traffic: constant, rate: 50Gbit}]
-    """)
-    warnings = " ".join(outcome.summary["warnings"])
+    """
+    scenario = parse_scenario(text, "test.yaml")
+    warnings = " ".join(summarise(scenario, run_scenario(scenario, "builtin"))["warnings"])
     assert "flood fell behind its rate, for lack of CPU" in warnings
     assert "No link was congested" in warnings
 
