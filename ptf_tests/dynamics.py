@@ -136,7 +136,8 @@ class RedFollowsItsAverage(TraceTest):
 class LoadMarkingFollowsTheLastWindow(TraceTest):
     def runTest(self):
         queue = {"law": "load", "t_avg": "200ms", "rho0": 0.6, "a": 0.71}
-        trace, outputs = self.replay(queue, [(0.4, 0.4), (0.9, 1.3)], buffer=10, rate=1000)
+        # The buffer holds the burst that follows a stall, and is full within the first busy window.
+        trace, outputs = self.replay(queue, [(0.4, 0.4), (0.9, 1.3)], buffer=50, rate=1000)
         marks = {number: is_marked(frame) for number, frame in outputs.items()}
         self.assertFalse(any(marks[number] for number in range(160)))
         # The load of 1.3 is seen only if the dropped packets count.
