@@ -6,6 +6,7 @@ second is measured. Exits 1 if a figure misses its limit.
 
 import json
 import multiprocessing
+import socket
 import statistics
 import subprocess
 import sys
@@ -24,10 +25,13 @@ from unittest import mock
 from scale import SCRAPE_EVERY, scrape
 from traffic import frame
 
+from p4price.connect import watch
 from p4price.daemon.bookkeeper import ROUND_SECONDS
 from p4price.daemon.journal import Journal
 from p4price.service import Controller
+from p4price.settings import SwitchSettings
 from p4price.settings.tenants import MAX_TENANTS
+from p4price.targets.traffic.builtin import BuiltinManager
 from p4price.usage import read_usage
 from p4price_switch.forwarder import Link, LocalPort
 from p4price_switch.server import running_switch
@@ -37,6 +41,14 @@ FRAMES_PER_SECOND = 6000  # half of them the flood's. The port carries 4,128.
 MOST_CORES = 0.5
 MOST_ERROR = 0.001
 _SOURCE = slice(26, 30)
+
+
+class RoomyPort(LocalPort):
+    """The default buffer holds 20 ms of frames, and the thread that counts can stall for longer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._near.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 22)
 
 
 def address_of(tenant: int) -> IPv4Address:
@@ -57,7 +69,7 @@ def network_text(address: str) -> str:
 def run_switch(parent: Connection) -> None:
     """With its hosts, which count what arrives from each source. The parent's word starts and
     stops them."""
-    near, far, received = LocalPort(), LocalPort(), Counter[bytes]()
+    near, far, received = LocalPort(), RoomyPort(), Counter[bytes]()
 
     def receive() -> None:
         for arrived in far.frames():
@@ -120,13 +132,19 @@ def measure_cores(controller: Controller) -> float:
     return cores
 
 
+def bytes_refused_by_receiver(address: str) -> int:
+    with watch(SwitchSettings(address=address), "s1") as client:
+        return int(BuiltinManager(client).stats()["ports"]["2"]["unsent_bytes"])
+
+
 def main() -> int:
     context = multiprocessing.get_context("spawn")
     hosts, far_end = context.Pipe()
     context.Process(target=run_switch, args=(far_end,), daemon=True).start()
     with tempfile.TemporaryDirectory() as folder:
         network = Path(folder, "network.yaml")
-        network.write_text(network_text(hosts.recv()))
+        address = hosts.recv()
+        network.write_text(network_text(address))
         configure_and_kill(network, hosts)
         began = time.monotonic()
         with Controller(network, metrics="127.0.0.1:0") as controller:
@@ -145,6 +163,9 @@ def main() -> int:
     errors = [abs(recorded[name].sent_bytes / size - 1) for name, size in received.items()]
     dropped = sum(totals.dropped for totals in recorded.values())
     print(f"{sum(received.values())} bytes received, and {dropped} frames policed")
+    excess = sum(recorded[name].sent_bytes - size for name, size in received.items())
+    refused = bytes_refused_by_receiver(address)
+    print(f"{excess} more bytes were recorded, and the receiver had no room for {refused}")
     print(f"the largest error of a tenant's recorded bytes is {max(errors):.4%}")
     is_met = cores < MOST_CORES and max(errors) <= MOST_ERROR
     print("no limit missed" if is_met else "MISS")
