@@ -25,6 +25,7 @@ from truth import Judge, Watcher
 from witness import FRAME_TIME, Witness
 
 from p4price.errors import P4PriceError
+from p4price_lab.runners.mininet.health import read_cpu_use
 
 FAULTS: dict[str, Callable[[Site], None]] = {
     "the primary is killed": Site.kill_primary,
@@ -41,7 +42,7 @@ FAULTS: dict[str, Callable[[Site], None]] = {
 RECOVERY_LIMIT, TAKEOVER_LIMIT, GROWTH_LIMIT = 5.0, 3.0, 0.03
 HELD_SECONDS, HELD_USE, HELD_ERROR = 2, 0.95, 0.3
 _STEP = 0.1
-_LONG_STALL = 0.03
+_LONG_STALL, _MUCH_STEAL = 0.03, 0.05
 _WARM_FAULTS = 2 * len(FAULTS) - 1  # so many in a row hold every kind, each of which loads code
 _IN_FLIGHT = 0.2  # a frame that was sent this long before a fault may still be lost to it
 
@@ -65,7 +66,7 @@ class Trial:
         for name in self._schedule():
             spells = len(site.account)
             FAULTS[name](site)
-            end = time.monotonic()
+            end, before = time.monotonic(), read_cpu_use([])
             tuned = self._await_tuning(end)
             held = self._await_target(end)
             self._tuned[name].append(tuned - end)
@@ -74,6 +75,10 @@ class Trial:
             times = f"held after {held - end:.1f} s, tuned after {tuned - end:.1f} s"
             if (stall := self._witness.take_stall()) > _LONG_STALL:
                 times += f" (the machine stalled for {stall:.2f} s)"
+            after = read_cpu_use([])
+            steal = (after.stolen - before.stolen) / (after.total - before.total)
+            if steal > _MUCH_STEAL:
+                times += f" (the hypervisor took {steal:.0%} of the time)"
             print(f"{end - self._began:6.0f} s  {name}: {times}", flush=True)
             self._await_standby()
             for process in (site.elder.process, site.switch):
