@@ -25,7 +25,7 @@ from truth import Judge, Watcher
 from witness import FRAME_TIME, Witness
 
 from p4price.errors import P4PriceError
-from p4price_lab.runners.mininet.health import read_cpu_use
+from p4price_lab.runners.mininet import health
 
 FAULTS: dict[str, Callable[[Site], None]] = {
     "the primary is killed": Site.kill_primary,
@@ -66,7 +66,7 @@ class Trial:
         for name in self._schedule():
             spells = len(site.account)
             FAULTS[name](site)
-            end, before = time.monotonic(), read_cpu_use([])
+            end, before = time.monotonic(), health.read_cpu_use([])
             tuned = self._await_tuning(end)
             held = self._await_target(end)
             self._tuned[name].append(tuned - end)
@@ -75,9 +75,8 @@ class Trial:
             times = f"held after {held - end:.1f} s, tuned after {tuned - end:.1f} s"
             if (stall := self._witness.take_stall()) > _LONG_STALL:
                 times += f" (the machine stalled for {stall:.2f} s)"
-            after = read_cpu_use([])
-            steal = (after.stolen - before.stolen) / (after.total - before.total)
-            if steal > _MUCH_STEAL:
+            _, machine = health.judge(before, health.read_cpu_use([]), [])
+            if (steal := machine["cpu_steal"]) > _MUCH_STEAL:
                 times += f" (the hypervisor took {steal:.0%} of the time)"
             print(f"{end - self._began:6.0f} s  {name}: {times}", flush=True)
             self._await_standby()
